@@ -1,0 +1,3 @@
+from breakswhen.cli.main import main
+
+main()

@@ -1,0 +1,147 @@
+"""Running git so that neither personal settings nor the reviewed files change what it does."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from breakswhen.errors import Error, UsageError
+from breakswhen.processes import NETWORK_VARIABLES, child_environment
+
+# A hook learns from these which repository and which index the commit in progress uses.
+_LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_OBJECTS = ("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES")
+_PERSONAL = (
+    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES"),
+    *("GIT_EXEC_PATH", "GIT_SSH", "GIT_SSH_COMMAND", "SSH_AUTH_SOCK", *NETWORK_VARIABLES),
+)
+_PINNED_ENVIRONMENT = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+_PINNED_CONFIG = {
+    "color.ui": "never",
+    "core.fsmonitor": "false",
+    "core.hooksPath": os.devnull,
+    "core.quotePath": "false",
+    "core.safecrlf": "false",
+    "core.splitIndex": "false",
+    "log.showSignature": "false",
+}
+
+
+class GitError(Error):
+    """git refused a command."""
+
+
+def decode_path(name: bytes) -> str:
+    return name.decode(errors="backslashreplace")
+
+
+def records(output: bytes) -> list[bytes]:
+    """The fields of NUL-terminated output."""
+    return output.split(b"\0")[:-1]
+
+
+@dataclass(frozen=True)
+class Git:
+    """One repository. `directory` is the top of its work tree, if it has one."""
+
+    directory: Path
+    env: Mapping[str, str] = field(repr=False)
+    config: Mapping[str, str] = field(default_factory=dict, repr=False)
+    has_work_tree: bool = False
+
+    @classmethod
+    def at(cls, directory: Path, environ: Mapping[str, str]) -> "Git":
+        """git in `directory`, deaf to the variables of any hook that we run under."""
+        return cls(directory, child_environment(environ, *_PERSONAL) | _PINNED_ENVIRONMENT, _PINNED_CONFIG)
+
+    @classmethod
+    def discover(cls, directory: Path, environ: Mapping[str, str]) -> "Git":
+        """The repository that git itself would use in `directory`."""
+        inherited = {name: str(directory / environ[name]) for name in _LOCATION if environ.get(name)}
+        inherited |= {name: environ[name] for name in _OBJECTS if name in environ}
+        git = cls.at(directory, environ).with_env(**inherited)
+        try:
+            inside, *up = git.text("rev-parse", "--is-inside-work-tree", "--show-cdup").split("\n")
+        except GitError as error:
+            remedy = "run breakswhen in a git repository, or give it a patch with --diff FILE"
+            raise UsageError(str(error), remedy=remedy) from error
+        if inside != "true":
+            return git
+        return replace(git, directory=directory.joinpath(*up).resolve(), has_work_tree=True)
+
+    def with_env(self, **variables: str) -> "Git":
+        return replace(self, env={**self.env, **variables})
+
+    def with_config(self, config: Mapping[str, str]) -> "Git":
+        """Config travels in the environment, so a token in it never shows in a list of processes."""
+        return replace(self, config={**self.config, **config})
+
+    def writing_to(self, objects: Path) -> "Git":
+        """The same repository, with new objects kept in `objects` so that it stays untouched."""
+        # git takes a C-quoted entry here, which a folder with the separator in its name needs.
+        own = '"{}"'.format(str(self.path("objects")).replace("\\", "\\\\").replace('"', '\\"'))
+        alternates = os.pathsep.join(filter(None, (own, self.env.get(_OBJECTS[1]))))
+        moved = self.with_env(GIT_OBJECT_DIRECTORY=str(objects), GIT_ALTERNATE_OBJECT_DIRECTORIES=alternates)
+        return moved.with_config({"core.looseCompression": "0", "core.fsync": "none"})
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """All that a git process is started with."""
+        variables = {**self.env, "GIT_CONFIG_COUNT": str(len(self.config))}
+        for index, (key, value) in enumerate(self.config.items()):
+            variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        return variables
+
+    def attempt(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        """Run git, and leave its exit code to the caller."""
+        try:
+            return subprocess.run(
+                ["git", *args], cwd=self.directory, env=self.environment, input=stdin, capture_output=True
+            )
+        except FileNotFoundError as error:
+            raise UsageError(f"cannot run git: {error}", remedy="install git 2.31 or later") from error
+
+    def run(self, *args: str, stdin: bytes = b"") -> bytes:
+        done = self.attempt(*args, stdin=stdin)
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
+            raise GitError(f"git {args[0]} failed: {cause}")
+        return done.stdout
+
+    def text(self, *args: str, stdin: bytes = b"") -> str:
+        return self.run(*args, stdin=stdin).decode(errors="replace").removesuffix("\n")
+
+    def path(self, name: str) -> Path:
+        """Where git keeps `name`, such as "index" or "objects"."""
+        return self.directory / os.fsdecode(self.run("rev-parse", "--git-path", name).removesuffix(b"\n"))
+
+    def commit(self, revision: str) -> str | None:
+        """The commit that `revision` names, if any."""
+        done = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return None if done.returncode else done.stdout.decode().strip()
+
+    def sizes(self, oids: list[str]) -> dict[str, int]:
+        """The size of each of these objects that the repository holds."""
+        rows = (row.split() for row in self._cat("--batch-check", oids).decode().splitlines())
+        return {row[0]: int(row[2]) for row in rows if len(row) == 3}
+
+    def blobs(self, oids: list[str]) -> dict[str, bytes]:
+        """The content of each of these objects that the repository holds."""
+        output, found, position = self._cat("--batch", oids), {}, 0
+        while (end := output.find(b"\n", position)) >= 0:
+            header, position = output[position:end].split(), end + 1
+            if len(header) == 3:
+                found[header[0].decode()] = output[position : position + int(header[2])]
+                position += int(header[2]) + 1
+        return found
+
+    def _cat(self, mode: str, oids: list[str]) -> bytes:
+        if not oids:
+            return b""
+        done = self.attempt("cat-file", mode, stdin="\n".join([*oids, ""]).encode())
+        if not done.returncode:
+            return done.stdout
+        # In a partial clone git dies at a blob that it cannot fetch, and the others are still wanted.
+        half = len(oids) // 2
+        return self._cat(mode, oids[:half]) + self._cat(mode, oids[half:]) if half else b""

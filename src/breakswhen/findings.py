@@ -1,0 +1,229 @@
+"""The values that a review produces, and that every report, store and front door shares."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+from breakswhen.budget import Call, Usage
+
+
+class Severity(StrEnum):
+    """How much harm a defect does, worst first."""
+
+    BLOCKING = "blocking"
+    IMPORTANT = "important"
+    NIT = "nit"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+    def reaches(self, level: "Severity") -> bool:
+        return self.rank <= level.rank
+
+
+Category = Literal[
+    "logic",
+    "security",
+    "concurrency",
+    "resource",
+    "compatibility",
+    "performance",
+    "tests",
+    "style",
+    "secret",
+    "dependency",
+    "requirement",
+    "custom",
+]
+Status = Literal["complete", "partial", "failed", "skipped"]
+Risk = Literal["low", "medium", "high"]
+Outcome = Literal["reproduced", "already there", "not reproduced", "could not run"]
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One source's own words for a finding that several raised."""
+
+    source: str
+    claim: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What came of running a finding's breaking input."""
+
+    outcome: Outcome
+    detail: str = ""
+    path: str = ""
+    script: str = ""
+    command: str = ""
+    output: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One defect. All of its text is masked, and all of it is untrusted."""
+
+    file: str
+    severity: Severity
+    category: Category
+    confidence: float
+    claim: str
+    breaks_when: str
+    sources: tuple[str, ...]
+    line: int | None = None
+    """In the new file; for removed code, the line that now stands in its place. None for a whole file."""
+    end_line: int | None = None
+    quote: str = ""
+    """The whole lines from `line` to `end_line` as the file has them, or the removed lines."""
+    old_line: int | None = None
+    """Set only when `quote` is removed code: where it started in the old file."""
+    fix: str | None = None
+    """Checked text that replaces the quoted lines, safe to apply in one step."""
+    fix_withheld: str | None = None
+    """Why a proposed fix is not offered."""
+    rule: str | None = None
+    """A scanner's rule, an advisory's id, or the text of a rule in the settings."""
+    cwe: int | None = None
+    opinions: tuple[Opinion, ...] = ()
+    proof: Proof | None = None
+    id: str = ""
+    """Stable across rounds, rewording and moved lines. Ranking gives it, with the number."""
+    number: int = 0
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """A finding that was set aside, and why."""
+
+    finding: Finding
+    reason: str
+
+
+@dataclass(frozen=True)
+class Closed:
+    """An earlier finding that is gone: mended, or only silenced as `how` tells."""
+
+    finding: Finding
+    silenced: bool = False
+    how: str = ""
+
+
+@dataclass(frozen=True)
+class Mute:
+    """A person's decision not to hear about some code again, in whatever words."""
+
+    file: str
+    quote: str
+    """The finding's quote or, where it has none, its rule or category."""
+    by: str = ""
+
+    @classmethod
+    def of(cls, finding: Finding, by: str) -> "Mute":
+        return cls(finding.file, finding.quote or finding.rule or finding.category, by)
+
+    def covers(self, finding: Finding) -> bool:
+        ours, theirs = _distinct_lines(self.quote), _distinct_lines(Mute.of(finding, "").quote)
+        return self.file == finding.file and bool(ours and theirs) and (ours <= theirs or theirs <= ours)
+
+
+def squeeze(text: str) -> str:
+    """`text` on one line, with each run of white space as one space."""
+    return " ".join(text.split())
+
+
+def _distinct_lines(text: str) -> set[str]:
+    return {squeeze(line) for line in text.split("\n")} - {""}
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What became of one changed file."""
+
+    file: str
+    status: Literal["reviewed", "excluded", "unreviewed"]
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Scan:
+    """What became of one scanner that applied to the change."""
+
+    scanner: str
+    status: Literal["ran", "missing", "skipped", "failed"]
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Overview:
+    """The model's account of the change as a whole."""
+
+    summary: str = ""
+    risk: Risk | None = None
+    effort: int | None = None
+    """A person's effort to review it, from 1 to 5."""
+    walkthrough: Mapping[str, str] = field(default_factory=dict)
+    """A short line for each of the main files."""
+
+
+@dataclass(frozen=True)
+class History:
+    """What earlier rounds leave to the next one. Dropping entries of `seen` only costs a second look."""
+
+    key: str = ""
+    """A digest of the models, prompts, guidelines and settings under which `seen` holds."""
+    trees: str = ""
+    """The base and head trees of the last round, if that round was complete."""
+    seen: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each file, the fingerprints of its reviewed hunks."""
+    findings: tuple[Finding, ...] = ()
+    """Those still open, under the floors or not."""
+    mutes: tuple[Mute, ...] = ()
+    last_number: int = 0
+    overview: Overview = Overview()
+    scans: tuple[Scan, ...] = ()
+    spent: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True)
+class Review:
+    """The whole result of reviewing one change."""
+
+    status: Status
+    target: str = ""
+    reasons: tuple[str, ...] = ()
+    """Why the status is not `complete`."""
+    overview: Overview = Overview()
+    findings: tuple[Finding, ...] = ()
+    """All that pass the floors or trip the gate, best first."""
+    max_findings: int = 5
+    """How many of them a report shows in full. It lists the rest in short."""
+    hidden: tuple[Hidden, ...] = ()
+    closed: tuple[Closed, ...] = ()
+    coverage: tuple[Coverage, ...] = ()
+    scans: tuple[Scan, ...] = ()
+    notes: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    calls: tuple[Call, ...] = ()
+    gate: Severity | None = None
+    tripped: bool = False
+    """Whether a finding reaches the gate. `--only-proved` may hide that finding."""
+    history: History = field(default_factory=History)
+
+    @property
+    def usage(self) -> Usage:
+        return sum((call.usage for call in self.calls), Usage())
+
+    @property
+    def safe_to_merge(self) -> bool:
+        serious = any(finding.severity.reaches(Severity.IMPORTANT) for finding in self.findings)
+        return self.status == "complete" and not self.tripped and not serious
+
+    @property
+    def exit_code(self) -> int:
+        if self.tripped:
+            return 1
+        return 3 if self.status == "failed" or (self.status == "partial" and self.gate) else 0

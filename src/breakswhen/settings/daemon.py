@@ -1,0 +1,7 @@
+"""Settings for the daemon."""
+
+from breakswhen.settings.section import Section
+
+
+class Daemon(Section):
+    """Host-only."""

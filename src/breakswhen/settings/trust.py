@@ -1,0 +1,55 @@
+"""Who may set each key. A table's entry covers all the keys in it.
+
+Whatever picks where code or keys go, runs a program, raises spending or grants trust is the host's.
+"""
+
+from collections.abc import Mapping
+from typing import Literal
+
+TRUST: Mapping[str, Literal["repository", "host"]] = {
+    "ignore": "repository",
+    "ignore_defaults": "repository",
+    "guidelines": "repository",
+    "rules": "repository",
+    "voice": "repository",
+    "language": "repository",
+    "min_confidence": "repository",
+    "min_severity": "repository",
+    "max_findings": "repository",
+    "fix_confidence": "repository",
+    "fail_on": "repository",
+    "gate": "repository",
+    "pull_requests": "repository",
+    "model": "host",
+    "base_url": "host",
+    "models": "host",
+    "fallback_models": "host",
+    "routes": "host",
+    "timeout": "host",
+    "effort": "host",
+    "temperature": "host",
+    "max_cost": "host",
+    "max_tokens": "host",
+    "max_files": "host",
+    "max_lines": "host",
+    "context": "host",
+    "evidence_tokens": "host",
+    "agent": "host",
+    "max_steps": "host",
+    "fan_out": "host",
+    "lenses": "host",
+    "verify": "host",
+    "prove": "host",
+    "only_proved": "host",
+    "scan": "host",
+    "trust_workspace": "host",
+    "cache": "host",
+    "cache_dir": "host",
+    "post": "host",
+    "apply_fixups": "host",
+    "fixup_severity": "host",
+    "scanners": "host",
+    "proofs": "host",
+    "github": "host",
+    "daemon": "host",
+}
