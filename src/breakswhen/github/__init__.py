@@ -1,0 +1,1 @@
+"""All that knows GitHub's API. The rest of the program sees only `forge` and `values`."""
