@@ -1,0 +1,212 @@
+"""The report as Markdown, whole or in the pieces that comments on a pull request are made of."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+
+from breakswhen.findings import Finding, Review
+from breakswhen.report import agent_prompt, inert, wording
+
+_MOST_LISTED = 50
+_ROOM_FOR_TRIMMING = 400
+"""Characters for the fold around the short list, and for the sentence that says what was trimmed."""
+
+
+def render(
+    review: Review,
+    *,
+    show_hidden: bool = False,
+    usage_detail: bool = False,
+    prompts: bool = False,
+    cost: bool = True,
+    limit: int | None = None,
+    full_report: str = "",
+) -> str:
+    """The whole report, without a final newline.
+
+    To stay within `limit` characters it drops whole findings and sections, says so, and links to the
+    trusted URL `full_report`. The verdict and the footer always stay.
+    """
+    top, bottom = heading(review), footer(review, cost=cost)
+    in_full = [
+        finding(each, review.models, prompt=prompts) for each in review.findings[: review.max_findings]
+    ]
+    intro = summary(review)
+    extras = [
+        coverage(review),
+        closed(review),
+        walkthrough(review),
+        hidden(review) if show_hidden else "",
+        folded("Model calls", _bullets(wording.calls(review, cost=cost))) if usage_detail else "",
+    ]
+    whole = join(top, intro, *in_full, rest(review.findings[len(in_full) :]), *extras, bottom)
+    if limit is None or len(whole) <= limit:
+        return whole
+
+    room = limit - len(join(top, bottom)) - len(full_report) - _ROOM_FOR_TRIMMING
+    in_full, room = _fitting(in_full, room)
+    in_short, room = _fitting(map(_in_short, review.findings[len(in_full) :]), room)
+    extras, room = _fitting([intro, *extras], room)
+    listed = review.findings[len(in_full) :][: len(in_short)]
+    missing = len(review.findings) - len(in_full) - len(listed)
+    notice = "This report was trimmed to fit" + (
+        f", by {wording.count(missing, 'finding')}." if missing else "."
+    )
+    link = f" [Read all of it]({full_report})." if full_report else ""
+    return join(top, *extras[:1], *in_full, rest(listed), *extras[1:], notice + link, bottom)
+
+
+def join(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks))
+
+
+def folded(title: str, body: str) -> str:
+    """A section that starts closed, or nothing for an empty `body`. Both must be inert already."""
+    return f"<details>\n<summary>{title}</summary>\n\n{body}\n\n</details>" if body else ""
+
+
+def heading(review: Review) -> str:
+    """The verdict and, where the review is not complete, why and which files it missed."""
+    unreviewed = [f"Not reviewed: {files}" for files in wording.left_out(review, "unreviewed", inert.code)]
+    return join(
+        f"## breakswhen: {wording.verdict(review)}", _bullets([*wording.reasons(review), *unreviewed])
+    )
+
+
+def summary(review: Review) -> str:
+    """As one paragraph, so that the model's words cannot pose as a heading or a finding of ours."""
+    return inert.inline(review.overview.summary)
+
+
+def finding(
+    found: Finding,
+    models: Sequence[str] = (),
+    *,
+    anchored: bool = False,
+    suggestion: bool = False,
+    prompt: bool = False,
+) -> str:
+    """One finding in full. `models` are the review's.
+
+    `anchored` leaves out the place and the quote, for a comment that stands on its lines. `suggestion`
+    offers the fix for one click, which is right only if that comment covers exactly the quoted lines.
+    """
+    language = PurePosixPath(found.file).suffix.removeprefix(".")
+    place = inert.code(wording.location(found)) + (" (removed code)" if found.old_line else "")
+    traits = inert.inline(", ".join(wording.traits(found, models)))
+    title = f"**{_title(found)}** {inert.inline(found.claim)}"
+    shows_quote = found.quote and (found.old_line or not anchored)
+    return join(
+        title if anchored else f"### {_title(found)} {inert.inline(found.claim)}",
+        "" if anchored else f"{place} · {traits}",
+        inert.code_block(found.quote, language) if shows_quote else "",
+        *(_fact(label, text) for label, text in wording.details(found)),
+        _fix(found, language, suggestion),
+        _proof(found),
+        folded("Prompt for a coding agent", inert.code_block(agent_prompt.render(found), "text"))
+        if prompt
+        else "",
+        f"<sub>{traits}</sub>" if anchored else "",
+    )
+
+
+def rest(findings: Sequence[Finding]) -> str:
+    """Findings in short, folded."""
+    return folded(f"{wording.count(len(findings), 'finding')} in short", "\n".join(map(_in_short, findings)))
+
+
+def closed(review: Review) -> str:
+    """Earlier findings that are gone. One that was only silenced is not folded away."""
+    lines: dict[str, list[str]] = {"fixed": [], "silenced": []}
+    for each in review.closed:
+        label, text = wording.closing(each)
+        lines[label].append(f"**{label.capitalize()} {each.finding.number}:** {_placed(each.finding, text)}")
+    return join(_list(lines["silenced"]), folded(f"{len(lines['fixed']):,} fixed", _list(lines["fixed"])))
+
+
+def hidden(review: Review) -> str:
+    lines = [_placed(h.finding, f"{wording.headline(h.finding)} ({h.reason})") for h in review.hidden]
+    return folded(f"{len(lines):,} hidden", "\n".join(f"- {line}" for line in lines))
+
+
+def walkthrough(review: Review) -> str:
+    files = list(review.overview.walkthrough.items())[:_MOST_LISTED]
+    rows = [inert.row([inert.code(file), inert.inline(text)]) for file, text in files]
+    return folded("Walkthrough", "\n".join(["| File | Change |", "| --- | --- |", *rows]) if rows else "")
+
+
+def coverage(review: Review) -> str:
+    """Excluded files with their rules, scanners that did not run, and notes."""
+    excluded = [f"Excluded: {files}" for files in wording.left_out(review, "excluded", inert.code)]
+    scanners = [f"Scanners: {gap}" for gap in wording.scanner_gaps(review)]
+    return join(_bullets(review.notes), folded("Coverage", _bullets([*excluded, *scanners])))
+
+
+def footer(review: Review, *, cost: bool = True) -> str:
+    parts = [wording.tally(review), wording.reviewed(review), *wording.assessment(review)]
+    return f"<sub>{inert.inline(' · '.join([*parts, wording.total_spending(review, cost=cost)]))}</sub>"
+
+
+def _title(found: Finding) -> str:
+    """With no "#", which GitHub would take for the number of an issue."""
+    return f"{found.severity.capitalize()} {found.number}:"
+
+
+def _fact(label: str, text: str) -> str:
+    name = f"**{inert.inline(label if ':' in label else label.capitalize())}:**"
+    return (
+        f"{name}\n\n{inert.code_block(text.strip())}"
+        if "\n" in text.strip()
+        else f"{name} {inert.inline(text)}"
+    )
+
+
+def _fix(found: Finding, language: str, suggestion: bool) -> str:
+    if found.fix is None:
+        return ""
+    if suggestion and not found.old_line and inert.is_verbatim(found.fix):
+        # A block with one blank line would put a blank line in place of the deleted ones.
+        return inert.code_block(found.fix, "suggestion") if found.fix else "```suggestion\n```"
+    return (
+        join("**Fix:**", inert.code_block(found.fix, language))
+        if found.fix
+        else "**Fix:** delete these lines."
+    )
+
+
+def _proof(found: Finding) -> str:
+    if not (proof := found.proof):
+        return ""
+    transcript = wording.transcript(proof)
+    script = inert.code_block(proof.script.rstrip(), PurePosixPath(proof.path).suffix.removeprefix("."))
+    return join(
+        f"**Proof:** {inert.inline(wording.outcome(proof))}",
+        transcript and inert.code_block(transcript, "console"),
+        folded("The script", script) if proof.script else "",
+    )
+
+
+def _in_short(found: Finding) -> str:
+    return f"- **{_title(found)}** {_placed(found, wording.headline(found))}"
+
+
+def _placed(found: Finding, text: str) -> str:
+    return f"{inert.code(wording.location(found))} {inert.inline(text)}"
+
+
+def _bullets(texts: Iterable[str]) -> str:
+    return _list([inert.inline(text) for text in texts])
+
+
+def _list(lines: Sequence[str]) -> str:
+    return "\n".join(f"- {line}" for line in wording.bounded(lines, _MOST_LISTED))
+
+
+def _fitting(blocks: Iterable[str], room: int) -> tuple[list[str], int]:
+    """The first of `blocks` that fit in `room` characters, and the room that is left."""
+    kept = []
+    for block in blocks:
+        if len(block) + 2 > room:
+            break
+        kept.append(block)
+        room -= len(block) + 2
+    return kept, room

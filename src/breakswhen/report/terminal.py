@@ -1,0 +1,171 @@
+"""The report for a person at a terminal, in the manner of a compiler's diagnostics."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import click
+
+from breakswhen.findings import Finding, Review, Severity, squeeze
+from breakswhen.report import agent_prompt, inert, wording
+
+_COLORS = {Severity.BLOCKING: "red", Severity.IMPORTANT: "yellow", Severity.NIT: "cyan"}
+_MOST_QUOTED_LINES = 8
+_LONGEST_QUOTED_LINE = 400
+_NARROWEST_TEXT = 30
+
+
+def render(
+    review: Review,
+    *,
+    color: bool = False,
+    width: int = 100,
+    show_hidden: bool = False,
+    usage_detail: bool = False,
+    prompts: bool = False,
+) -> str:
+    """The whole report, without a final newline. `prompts` adds a task for a coding agent to each finding."""
+    page = _Page(width)
+    in_full, in_short = review.findings[: review.max_findings], review.findings[review.max_findings :]
+    sections = [
+        page.prose("", review.overview.summary),
+        *(_in_full(page, finding, review.models, prompts) for finding in _by_file(in_full)),
+        [line for f in _by_file(in_short) for line in _in_short(page, _title(f), f, wording.headline(f))],
+        [*_closed(page, review), *(_hidden(page, review) if show_hidden else ())],
+        [*_remarks(page, review), *(_calls(page, review) if usage_detail else ())],
+        _ending(page, review, show_hidden),
+    ]
+    text = "\n\n".join("\n".join(lines) for lines in sections if lines)
+    return text if color else click.unstyle(text)
+
+
+def ending(review: Review, *, color: bool = False, width: int = 100, usage_detail: bool = False) -> str:
+    """The verdict, its reasons and the cost: for standard error, while another report is on standard output."""
+    page = _Page(width)
+    text = "\n".join([*(_calls(page, review) if usage_detail else ()), *_ending(page, review, True)])
+    return text if color else click.unstyle(text)
+
+
+@dataclass(frozen=True)
+class _Page:
+    """Lays text out beside a label, and makes it inert on the way."""
+
+    width: int
+
+    def prose(self, label: str, text: str, *, bold: bool = False) -> list[str]:
+        """Wrapped at spaces only, so that paths and inputs can be copied whole."""
+        room = max(self.width - len(click.unstyle(label)), _NARROWEST_TEXT)
+        wrapper = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False)
+        lines = [part for line in inert.terminal(text).strip().split("\n") for part in wrapper.wrap(line)]
+        return _beside(label, [click.style(line, bold=True) for line in lines] if bold else lines)
+
+    def code(self, label: str, text: str) -> list[str]:
+        return _beside(label, inert.terminal(text).split("\n"))
+
+    def phrases(self, phrases: Sequence[str]) -> list[str]:
+        """Styled phrases, as many to a line as fit."""
+        lines = [phrases[0]]
+        for phrase in phrases[1:]:
+            if len(click.unstyle(f"{lines[-1]} · {phrase}")) <= self.width:
+                lines[-1] += _dim(" · ") + phrase
+            else:
+                lines.append(phrase)
+        return lines
+
+
+def _beside(label: str, lines: list[str]) -> list[str]:
+    indent = " " * len(click.unstyle(label))
+    return [f"{indent if index else label}{line}".rstrip() for index, line in enumerate(lines)]
+
+
+def _dim(text: str) -> str:
+    return click.style(text, dim=True)
+
+
+def _by_file(findings: Sequence[Finding]) -> list[Finding]:
+    """Each file's findings together, and the files in the order of their best finding."""
+    order = {file: index for index, file in enumerate(dict.fromkeys(finding.file for finding in findings))}
+    return sorted(findings, key=lambda finding: order[finding.file])
+
+
+def _title(finding: Finding) -> str:
+    return click.style(f"{finding.severity} #{finding.number}", fg=_COLORS[finding.severity], bold=True)
+
+
+def _in_full(page: _Page, finding: Finding, models: Sequence[str], prompts: bool) -> list[str]:
+    first = finding.old_line or finding.line or 1
+    quoted = inert.terminal(finding.quote).split("\n") if finding.quote else []
+    margin = " " * max(2, len(str(first + len(quoted) - 1)))
+    place = inert.line(wording.location(finding)) + (" (removed code)" if finding.old_line else "")
+    traits = inert.line(", ".join(wording.traits(finding, models)))
+    lines = page.prose(f"{_title(finding)}  ", squeeze(finding.claim), bold=True)
+    lines.append(f"{margin}{_dim('┌─')} {place}  {_dim(traits)}")
+    for number, text in enumerate(quoted[:_MOST_QUOTED_LINES], first):
+        gutter = _dim(f"{number:>{len(margin)}}│") + ("-" if finding.old_line else " ")
+        lines.append(gutter + wording.shorten(text.expandtabs(4), _LONGEST_QUOTED_LINE))
+    more = len(quoted) - _MOST_QUOTED_LINES
+    lines.append(margin + _dim(f"│ … {wording.count(more, 'more line')}" if more > 0 else "│"))
+    return [*lines, *_facts(page, finding, margin, prompts)]
+
+
+def _facts(page: _Page, finding: Finding, margin: str, prompts: bool) -> Iterator[str]:
+    def label(name: str) -> str:
+        return f"{margin}{_dim('=')} {click.style(f'{inert.line(name)}:', bold=True)} "
+
+    for name, text in wording.details(finding):
+        yield from page.prose(label(name), text)
+    if finding.fix is not None:
+        yield from page.code(label("fix"), textwrap.dedent(finding.fix).strip("\n") or "(delete these lines)")
+    if finding.proof:
+        yield from page.prose(label("proof"), wording.outcome(finding.proof))
+        if transcript := wording.transcript(finding.proof):
+            yield from page.code(f"{margin}    ", transcript)
+    if prompts:
+        yield label("prompt for a coding agent").rstrip()
+        yield from page.code(f"{margin}    ", agent_prompt.render(finding))
+
+
+def _in_short(page: _Page, title: str, finding: Finding, text: str) -> list[str]:
+    return page.prose(f"{title}  ", f"{inert.line(wording.location(finding))}  {squeeze(text)}")
+
+
+def _closed(page: _Page, review: Review) -> Iterator[str]:
+    for closed in review.closed:
+        label, text = wording.closing(closed)
+        color = "yellow" if closed.silenced else "green" if review.status == "complete" else None
+        yield from _in_short(
+            page, click.style(f"{label} #{closed.finding.number}", fg=color), closed.finding, text
+        )
+
+
+def _hidden(page: _Page, review: Review) -> Iterator[str]:
+    for hidden in review.hidden:
+        text = f"{wording.headline(hidden.finding)} ({hidden.reason})"
+        yield from _in_short(page, _dim("hidden"), hidden.finding, text)
+
+
+def _remarks(page: _Page, review: Review) -> Iterator[str]:
+    for label, texts in (
+        (_dim("excluded:"), wording.left_out(review, "excluded", inert.line)),
+        (click.style("not reviewed:", fg="yellow"), wording.left_out(review, "unreviewed", inert.line)),
+        (_dim("scanners:"), wording.scanner_gaps(review)),
+        (_dim("note:"), review.notes),
+    ):
+        for text in texts:
+            yield from page.prose(f"{label} ", text)
+
+
+def _calls(page: _Page, review: Review) -> list[str]:
+    return [line for call in wording.calls(review) for line in page.prose(f"{_dim('call:')} ", call)]
+
+
+def _ending(page: _Page, review: Review, show_hidden: bool) -> list[str]:
+    is_red = review.tripped or review.status == "failed"
+    color = "green" if review.safe_to_merge else "red" if is_red else "yellow"
+    verdict = click.style(wording.verdict(review), fg=color, bold=True)
+    lines = page.phrases([verdict, *map(inert.line, wording.assessment(review))])
+    lines += [line for reason in wording.reasons(review) for line in page.prose("  - ", reason)]
+    if review.status == "skipped" and not review.coverage:
+        return lines
+    tally = wording.tally(review) + (" (--show-hidden)" if review.hidden and not show_hidden else "")
+    return lines + page.phrases([tally, wording.reviewed(review), wording.total_spending(review)])

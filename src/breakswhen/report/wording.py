@@ -1,0 +1,185 @@
+"""The phrases that every report shares, as plain text. Each renderer makes them inert in its own way."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from breakswhen.budget import Usage
+from breakswhen.findings import Closed, Finding, Proof, Review, squeeze
+
+_MOST_REASONS = 8
+_MOST_NAMES = 5
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def bounded(items: Sequence[str], most: int) -> list[str]:
+    """The first of `items`, and a count of the others."""
+    return [*items] if len(items) <= most + 1 else [*items[:most], f"and {len(items) - most:,} more"]
+
+
+def location(finding: Finding) -> str:
+    return finding.file if finding.line is None else f"{finding.file}:{finding.line}"
+
+
+def verdict(review: Review) -> str:
+    """The outcome in a few words. Only a complete review can sound like a pass."""
+    if review.status != "complete":
+        words = {"partial": "Review incomplete", "failed": "Review failed", "skipped": "Review skipped"}
+        return words[review.status] + (", and the gate is tripped" if review.tripped else "")
+    if review.tripped:
+        return "Not safe to merge: the gate is tripped"
+    return "Looks safe to merge" if review.safe_to_merge else "Not safe to merge yet"
+
+
+def reasons(review: Review) -> list[str]:
+    return bounded([shorten(reason, 600) for reason in dict.fromkeys(review.reasons)], _MOST_REASONS)
+
+
+def assessment(review: Review) -> list[str]:
+    """What follows the verdict: risk, effort, and who looked."""
+    overview = review.overview
+    ran = [scan.scanner for scan in review.scans if scan.status == "ran"]
+    parts = [
+        overview.risk and f"{overview.risk} risk",
+        overview.effort and f"review effort {overview.effort}/5",
+        ", ".join([*review.models, *ran]),
+    ]
+    return [part for part in parts if part]
+
+
+def tally(review: Review) -> str:
+    """How many findings there are, of which severity."""
+    severities = Counter(
+        finding.severity for finding in sorted(review.findings, key=lambda f: f.severity.rank)
+    )
+    total = count(len(review.findings), "finding") if review.findings else "no findings"
+    if len(severities) > 1:
+        total += f" ({', '.join(f'{number} {severity}' for severity, number in severities.items())})"
+    others = Counter("silenced" if closed.silenced else "fixed" for closed in review.closed)
+    others["hidden"] = len(review.hidden)
+    return ", ".join([total, *(f"{number:,} {what}" for what, number in others.items() if number)])
+
+
+def reviewed(review: Review) -> str:
+    files = Counter(entry.status for entry in review.coverage)
+    parts = [f"{files['reviewed']:,} of {count(len(review.coverage), 'file')} reviewed"]
+    return ", ".join(parts + [f"{files[s]:,} {s}" for s in ("excluded", "unreviewed") if files[s]])
+
+
+def spending(usage: Usage, *, cost: bool = True) -> str:
+    if not usage.calls:
+        return "no model calls"
+    kinds = {"in": usage.input_tokens, "out": usage.output_tokens}
+    if usage.cache_read_tokens or usage.cache_write_tokens:
+        kinds |= {"cache read": usage.cache_read_tokens, "cache write": usage.cache_write_tokens}
+    detail = ", ".join(f"{_tokens(number)} {kind}" for kind, number in kinds.items())
+    text = f"{count(usage.calls, 'call')}, {_tokens(usage.tokens)} tokens ({detail})"
+    return f"{text}, {dollars(usage.cost_usd)}" if cost else text
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "cost unknown"
+    return f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:,.2f}"
+
+
+def total_spending(review: Review, *, cost: bool = True) -> str:
+    unpriced = any(call.usage.cost_usd is None for call in review.calls)
+    is_floor = cost and unpriced and review.usage.cost_usd is not None
+    return spending(review.usage, cost=cost) + (" and calls of unknown cost" if is_floor else "")
+
+
+def calls(review: Review, *, cost: bool = True) -> list[str]:
+    return [
+        f"{call.purpose} · {call.model} · {spending(call.usage, cost=cost)} · {call.seconds:.1f} s"
+        for call in review.calls
+    ]
+
+
+def left_out(review: Review, status: str, name: Callable[[str], str]) -> list[str]:
+    """A line for each reason why files have `status`, short even for thousands. `name` writes a path."""
+    groups: dict[str, list[str]] = {}
+    for entry in review.coverage:
+        if entry.status == status:
+            groups.setdefault(entry.reason or "no reason given", []).append(entry.file)
+    lines = [
+        f"{', '.join(bounded([name(shorten(file, 200)) for file in files], _MOST_NAMES))} ({shorten(why, 300)})"
+        for why, files in groups.items()
+    ]
+    return bounded(lines, _MOST_REASONS)
+
+
+def scanner_gaps(review: Review) -> list[str]:
+    """The scanners that applied to the change and did not run."""
+    missing = [scan.scanner for scan in review.scans if scan.status == "missing"]
+    others = [
+        f"{scan.scanner} {scan.status}" + (f": {shorten(scan.detail, 300)}" if scan.detail else "")
+        for scan in review.scans
+        if scan.status in ("failed", "skipped")
+    ]
+    return others + ([f"not installed: {', '.join(missing)}"] if missing else [])
+
+
+def agreement(finding: Finding, review_models: Sequence[str]) -> str | None:
+    """ "2/3", where several models were asked and any of them raised `finding`."""
+    agreeing = len(set(finding.sources) & set(review_models))
+    return f"{agreeing}/{len(review_models)}" if agreeing and len(review_models) > 1 else None
+
+
+def traits(finding: Finding, review_models: Sequence[str]) -> list[str]:
+    """What kind of finding it is, how sure, and on whose word where that is not obvious."""
+    share = agreement(finding, review_models)
+    parts = [
+        finding.category,
+        finding.cwe and f"CWE-{finding.cwe}",
+        f"{finding.confidence:.0%} confident",
+        share and f"{share} models",
+        review_models and ", ".join(source for source in finding.sources if source not in review_models),
+    ]
+    return [part for part in parts if isinstance(part, str) and part]
+
+
+def details(finding: Finding) -> Iterator[tuple[str, str]]:
+    """The labelled sentences under a finding's quote."""
+    if finding.breaks_when:
+        yield "breaks when", finding.breaks_when
+    if finding.rule and finding.rule not in finding.breaks_when:
+        yield "rule", finding.rule
+    if len(finding.opinions) > 1:
+        yield from ((each.source, f"{each.claim} ({each.confidence:.0%})") for each in finding.opinions)
+    if finding.fix_withheld:
+        yield "no fix offered", finding.fix_withheld
+
+
+def outcome(proof: Proof) -> str:
+    return f"{proof.outcome}: {proof.detail}" if proof.detail else proof.outcome
+
+
+def transcript(proof: Proof) -> str:
+    """The command and its output, for a proof that showed the failure."""
+    showed = proof.outcome in ("reproduced", "already there") and proof.command
+    return f"$ {proof.command}\n{proof.output}".rstrip() if showed else ""
+
+
+def headline(finding: Finding) -> str:
+    """The claim, as a list of findings in short gives it."""
+    claim = shorten(squeeze(finding.claim), 300)
+    return f"{claim} [{finding.proof.outcome}]" if finding.proof else claim
+
+
+def closing(closed: Closed) -> tuple[str, str]:
+    """A label for what became of an earlier finding, and its claim with how."""
+    claim = shorten(squeeze(closed.finding.claim), 300)
+    return "silenced" if closed.silenced else "fixed", f"{claim} ({closed.how})" if closed.how else claim
+
+
+def _tokens(number: int) -> str:
+    if number < 1_000:
+        return str(number)
+    return f"{number / 1e3:.1f}k" if number < 999_950 else f"{number / 1e6:.2f}M"
