@@ -1,0 +1,5 @@
+"""Other people's exact tools, run on a copy of the change, with old problems subtracted."""
+
+from breakswhen.scanners.scanning import Scanned, availability, scan
+
+__all__ = ["Scanned", "availability", "scan"]
