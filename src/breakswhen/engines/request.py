@@ -58,3 +58,7 @@ class ModelError(Error):
 
 class TooLong(ModelError):
     """The request does not fit the model's window, so a smaller one may work."""
+
+
+class QuotaError(ModelError):
+    """The account is out of quota, or still rate-limited after every retry."""

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Real model servers, a tiny model for them, and the agent command lines.
+set -euo pipefail
+
+micromamba create -q -y -p "$TEST_TOOLS/agents" -c conda-forge 'nodejs>=22'
+PATH="$TEST_TOOLS/agents/bin:$PATH" npm install --global --prefix "$TEST_TOOLS/agents" --no-fund --no-audit \
+  @anthropic-ai/claude-code @openai/codex
+micromamba create -q -y -p "$TEST_TOOLS/ollama" -c conda-forge 'ollama=*=cpu*'
+micromamba create -q -y -p "$TEST_TOOLS/llama" -c conda-forge 'llama.cpp=*=cpu*'
+
+client=$(mktemp -d)
+trap 'rm -rf "$client"' EXIT
+python3 -m venv "$client"
+"$client/bin/pip" install -q huggingface_hub
+"$client/bin/hf" download HuggingFaceTB/SmolLM2-135M-Instruct --local-dir "$TEST_TOOLS/smol" \
+  --include '*.json' --include model.safetensors --include merges.txt

@@ -1,0 +1,121 @@
+"""What every kind of engine does: carry one turn to a model, once, and bring back its reply."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from breakswhen.budget import Usage
+from breakswhen.engines.request import ModelError, Tools
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A request, masked and ready to send."""
+
+    instructions: str
+    input: str
+    task: str
+    schema: Mapping[str, Any]
+    date: str
+    shares_prefix: bool
+    tools: Tools | None
+
+    @property
+    def system(self) -> str:
+        return f"{self.instructions}\n\nToday is {self.date}."
+
+    @property
+    def user(self) -> str:
+        return f"{self.input}\n\n{self.task}" if self.task else self.input
+
+    @property
+    def schema_in_words(self) -> str:
+        """For a model that cannot be held to the schema."""
+        return f"Answer with one JSON object and nothing else. Its schema:\n{json.dumps(self.schema)}"
+
+    @property
+    def content(self) -> tuple[object, ...]:
+        """All that makes it the same question on another day."""
+        return self.instructions, self.input, self.task, self.schema, self.tools and self.tools.tree_id
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A model's wish to use a tool. Its arguments are JSON, unchecked."""
+
+    name: str
+    arguments: str
+    id: str = ""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a model sent back, unchecked."""
+
+    text: str
+    usage: Usage | None
+    """None if the provider did not say."""
+    cut_off: bool = False
+    out_of_steps: bool = False
+    calls: tuple[ToolCall, ...] = ()
+    message: Any = None
+    """In the engine's own form. It goes back unchanged, because providers sign their reasoning."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """An earlier turn of a tool loop, with the result of each of its calls."""
+
+    reply: Reply
+    results: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The conversation so far, and the limits on its next reply."""
+
+    prompt: Prompt
+    steps: tuple[Step, ...] = ()
+    closing: str = ""
+    """Last words, after which no tool may be called."""
+    more_room: bool = False
+    started: Callable[[], None] = lambda: None
+    """Tells requests with the same prefix that the provider has now cached it."""
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What has been reserved for one call."""
+
+    output_tokens: int
+    cost_usd: float | None
+
+
+class Failure(ModelError):
+    """One attempt failed, and this is what the gateway needs to know about it."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        remedy: str | None = None,
+        passing: bool = False,
+        retry_after: float | None = None,
+        quota: bool = False,
+        usage: Usage | None = Usage(),  # noqa: B008
+    ) -> None:
+        super().__init__(message, remedy=remedy)
+        self.passing = passing
+        """Whether the same request may work a little later."""
+        self.retry_after = retry_after
+        self.quota = quota
+        self.usage = usage
+        """What the attempt used: nothing if it never started, None if that is unknown."""
+
+
+class Engine(Protocol):
+    """It neither masks, retries nor validates: the gateway does those for all."""
+
+    async def send(self, turn: Turn, allowance: Allowance) -> Reply:
+        """Raises `Failure`, `TooLong` or, if it cannot work as it is set up, `UsageError`."""

@@ -1,0 +1,155 @@
+"""One turn through pydantic-ai, whichever API is behind it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, cast
+
+import httpx2
+from pydantic_ai import direct, exceptions, messages
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from breakswhen.budget import Usage
+from breakswhen.engines import http
+from breakswhen.engines.engine import Allowance, Failure, Reply, ToolCall, Turn
+from breakswhen.engines.providers import Endpoint
+from breakswhen.engines.request import ModelError, TooLong
+from breakswhen.engines.tools import describe
+from breakswhen.errors import UsageError
+from breakswhen.settings import Settings
+
+
+@dataclass(repr=False)
+class LibraryEngine(ABC):
+    """A subclass says how to connect, with the SDK's own retries off so that each attempt is reserved."""
+
+    endpoint: Endpoint
+    settings: Settings
+    environ: Mapping[str, str]
+    refused: set[str] = field(default_factory=set)
+    """Parameters that the endpoint has turned down."""
+
+    always_streams: ClassVar[bool] = False
+
+    @abstractmethod
+    def connect(self, client: httpx2.AsyncClient) -> Model: ...
+
+    def options(self, turn: Turn) -> dict[str, Any]:
+        """The provider's own settings."""
+        return {}
+
+    def enforces_schema(self, model: Model, turn: Turn) -> bool:
+        return model.profile.get("supports_json_schema_output", False)
+
+    async def send(self, turn: Turn, allowance: Allowance) -> Reply:
+        try:
+            async with http.client() as client:
+                return _reply(await self._request(self.connect(client), turn, allowance))
+        except exceptions.ModelAPIError as error:
+            raise self.failure(error) from error
+        except exceptions.UnexpectedModelBehavior as error:
+            raise Failure(error.message, usage=None) from error
+        except exceptions.UserError as error:
+            raise UsageError(str(error)) from error
+        except httpx2.TransportError as error:
+            raise http.broken(error) from error
+
+    def failure(self, error: exceptions.ModelAPIError) -> ModelError:
+        if isinstance(error, exceptions.ModelContextWindowExceededError):
+            return TooLong(http.words(error.body), remedy=http.STATE_THE_WINDOW)
+        if isinstance(error, exceptions.ModelQuotaExceededError):
+            return Failure(f"out of quota: {http.words(error.body)}", quota=True)
+        if isinstance(error, exceptions.ModelHTTPError) and not error.in_stream:
+            return http.refusal(error.status_code, error.body, error.retry_after)
+        if isinstance(error, exceptions.ModelConnectionError):
+            return http.broken(error, sent=error.phase not in ("pool", "connect"))
+        limited = isinstance(error, exceptions.ModelRateLimitError)
+        passing = error.in_stream or isinstance(error, exceptions.ModelEmptyResponseError)
+        return Failure(error.message, passing=passing, quota=limited, usage=None)
+
+    async def _request(self, model: Model, turn: Turn, allowance: Allowance) -> messages.ModelResponse:
+        native = self.enforces_schema(model, turn)
+        conversation = self._conversation(turn, native)
+        settings, parameters = self._model_settings(turn, allowance), _parameters(turn, native)
+        if not (self.always_streams or self._marks_prefix(turn)):
+            return await direct.model_request(
+                model, conversation, model_settings=settings, model_request_parameters=parameters
+            )
+        async with direct.model_request_stream(
+            model, conversation, model_settings=settings, model_request_parameters=parameters
+        ) as stream:
+            async for _ in stream:
+                turn.started()
+            return stream.get()
+
+    def _marks_prefix(self, turn: Turn) -> bool:
+        return turn.prompt.shares_prefix and self.endpoint.provider.hosted
+
+    def _model_settings(self, turn: Turn, allowance: Allowance) -> ModelSettings:
+        chosen = {
+            "max_tokens": allowance.output_tokens,
+            "temperature": self.settings.temperature,
+            "thinking": self.settings.effort,
+            "tool_choice": "none" if turn.closing and turn.prompt.tools else None,
+            # Writing to the cache costs extra, which only a later turn earns back.
+            "cache": True if turn.prompt.tools and self.endpoint.provider.hosted else None,
+        }
+        given = {key: value for key, value in chosen.items() if value is not None}
+        return cast(ModelSettings, given | self.options(turn))
+
+    def _conversation(self, turn: Turn, native: bool) -> list[messages.ModelMessage]:
+        prompt = turn.prompt
+        system = prompt.system if native else f"{prompt.system}\n\n{prompt.schema_in_words}"
+        marked: list[messages.UserContent] = [
+            prompt.input,
+            messages.CachePoint(),
+            *filter(None, [prompt.task]),
+        ]
+        parts: list[messages.ModelRequestPart] = [
+            messages.UserPromptPart(marked if self._marks_prefix(turn) else prompt.user)
+        ]
+        earlier: list[messages.ModelMessage] = []
+        for step in turn.steps:
+            earlier += [messages.ModelRequest(parts, instructions=system), step.reply.message]
+            pairs = zip(step.reply.calls, step.results, strict=True)
+            parts = [
+                messages.ToolReturnPart(call.name, result, tool_call_id=call.id) for call, result in pairs
+            ]
+        if turn.closing:
+            parts.append(messages.UserPromptPart(turn.closing))
+        return [*earlier, messages.ModelRequest(parts, instructions=system)]
+
+
+def _parameters(turn: Turn, native: bool) -> ModelRequestParameters:
+    functions = map(describe, turn.prompt.tools.functions if turn.prompt.tools else ())
+    return ModelRequestParameters(
+        function_tools=[
+            ToolDefinition(
+                name=each["name"], description=each["description"], parameters_json_schema=each["parameters"]
+            )
+            for each in functions
+        ],
+        output_mode="native" if native else "text",
+        output_object=OutputObjectDefinition(dict(turn.prompt.schema), "reply", strict=True)
+        if native
+        else None,
+    )
+
+
+def _reply(response: messages.ModelResponse) -> Reply:
+    used = response.usage
+    counts = (used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens)
+    usage = Usage(1, *counts) if used.input_tokens else None
+    if response.finish_reason == "content_filter":
+        raise Failure("the provider's content filter stopped the reply", usage=usage)
+    if response.finish_reason == "error":
+        raise Failure("the provider broke off the reply", passing=True, usage=usage)
+    calls = tuple(
+        ToolCall(call.tool_name, call.args_as_json_str(), call.tool_call_id) for call in response.tool_calls
+    )
+    return Reply(
+        response.text or "", usage, response.finish_reason == "length", calls=calls, message=response
+    )

@@ -1,0 +1,155 @@
+"""The providers, and how a user's `PROVIDER:NAME` becomes one endpoint with one key."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from breakswhen.errors import UsageError
+from breakswhen.settings import Settings
+from breakswhen.settings.models import NamedModel
+
+
+@dataclass(frozen=True)
+class Provider:
+    """What differs between providers, short of the code that talks to them."""
+
+    keys: tuple[str, ...] = ()
+    """The variables that may hold its key."""
+    needs_key: bool = False
+    url_variable: str = ""
+    needs_url: bool = False
+    default: str = ""
+    """The model that its key picks."""
+    price_list: str | None = None
+    """Its name in genai-prices."""
+    hosted: bool = False
+    """Whether it is a maker's or a cloud's own API, with long replies and a prompt cache."""
+    over_http: bool = True
+    needs_name: bool = True
+
+
+PROVIDERS: Mapping[str, Provider] = {
+    "anthropic": Provider(
+        keys=("ANTHROPIC_API_KEY",),
+        needs_key=True,
+        url_variable="ANTHROPIC_BASE_URL",
+        default="claude-sonnet-5-6",
+        price_list="anthropic",
+        hosted=True,
+    ),
+    "openai": Provider(
+        keys=("OPENAI_API_KEY",),
+        needs_key=True,
+        url_variable="OPENAI_BASE_URL",
+        default="gpt-6.2-sol",
+        price_list="openai",
+        hosted=True,
+    ),
+    "google": Provider(
+        keys=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        needs_key=True,
+        url_variable="GOOGLE_GEMINI_BASE_URL",
+        default="gemini-3.8-flash",
+        price_list="google",
+        hosted=True,
+    ),
+    "azure": Provider(
+        keys=("AZURE_OPENAI_API_KEY",),
+        needs_key=True,
+        url_variable="AZURE_OPENAI_ENDPOINT",
+        needs_url=True,
+        price_list="azure",
+        hosted=True,
+    ),
+    "vertex": Provider(keys=("GOOGLE_CLOUD_API_KEY",), price_list="google", hosted=True),
+    "bedrock": Provider(keys=("AWS_BEARER_TOKEN_BEDROCK",), price_list="aws", hosted=True),
+    "openai-compatible": Provider(keys=("BREAKSWHEN_API_KEY",), needs_url=True),
+    "ollama": Provider(keys=("OLLAMA_API_KEY",), url_variable="OLLAMA_HOST"),
+    "claude-cli": Provider(over_http=False, needs_name=False),
+    "codex-cli": Provider(over_http=False, needs_name=False),
+    "command": Provider(over_http=False),
+    "spool": Provider(over_http=False),
+}
+
+
+class MissingKey(UsageError):
+    """A model's key is not in the environment."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """One model, where it is, and the key that opens it. Resolved once, and used for every call."""
+
+    kind: str
+    model: str
+    stated: NamedModel
+    """What the user's settings say about it."""
+    url: str | None = None
+    key: str | None = field(default=None, repr=False)
+
+    @property
+    def provider(self) -> Provider:
+        return PROVIDERS[self.kind]
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind}:{self.model}" if self.model else self.kind
+
+
+def default_specs(environ: Mapping[str, str]) -> list[str]:
+    """The default model of the first provider whose key is present, if there is one."""
+    present = (kind for kind, each in PROVIDERS.items() if each.default and _first(environ, *each.keys))
+    return [f"{kind}:{PROVIDERS[kind].default}" for kind in present][:1]
+
+
+def resolve(spec: str, settings: Settings, environ: Mapping[str, str]) -> Endpoint:
+    stated = settings.models.get(spec) or NamedModel(model=spec)
+    kind, model = split(stated.model, settings)
+    provider = PROVIDERS[kind]
+    variables = (stated.api_key_env,) if stated.api_key_env else provider.keys
+    key = _first(environ, *variables)
+    if not key and (provider.needs_key or stated.api_key_env):
+        raise MissingKey(f"{spec} needs a key in {variables[0]}", remedy="export it, or put it in .env")
+    if key and not (key.isascii() and key.isprintable()):
+        raise UsageError(f"the key in {variables[0]} holds a line break or a character that no key has")
+    url = stated.base_url or (settings.base_url if provider.over_http else None)
+    if url and not _is_web_address(url):
+        raise UsageError(
+            f"the endpoint of {spec} is not a URL", remedy="write it like http://localhost:8080/v1"
+        )
+    url = url or _first(environ, provider.url_variable)
+    if provider.needs_url and not url:
+        raise UsageError(f"{spec} needs an endpoint", remedy="pass --base-url URL")
+    return Endpoint(kind, model, stated, url and url.rstrip("/"), key)
+
+
+def split(spec: str, settings: Settings) -> tuple[str, str]:
+    kind, _, model = (part.strip() for part in spec.partition(":"))
+    provider = PROVIDERS.get(kind.lower())
+    if provider is None:
+        near = difflib.get_close_matches(kind.lower(), [*PROVIDERS, *settings.models], n=1)
+        known = f"write PROVIDER:NAME, where PROVIDER is one of {', '.join(PROVIDERS)}"
+        raise UsageError(
+            f"unknown model or provider `{kind}`", remedy=f"did you mean `{near[0]}`?" if near else known
+        )
+    if provider.needs_name and not (model or provider.default):
+        raise UsageError(f"`{spec}` is incomplete", remedy=f"say which one, as in {kind}:NAME")
+    return kind.lower(), model or provider.default
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return (
+            parts.scheme in ("http", "https")
+            and bool(parts.hostname)
+            and parts.port != 0
+            and url.isprintable()
+        )
+    except ValueError:
+        return False
+
+
+def _first(environ: Mapping[str, str], *variables: str) -> str | None:
+    return next((value for name in variables if (value := environ.get(name, "").strip())), None)

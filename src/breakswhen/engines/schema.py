@@ -1,0 +1,83 @@
+"""From a reply type to the schema that a model sees, and from the model's text back to that type."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from breakswhen.engines.request import ReplyT
+
+_OPENING = re.compile(r"^[ \t\ufeff]*(?:```\w*[ \t]*)?(?=\{)", re.MULTILINE)
+
+
+class Unusable(ValueError):
+    """The text is not a reply of the wanted type. The message completes "the reply ..."."""
+
+
+def strict_schema(reply_type: type[BaseModel]) -> dict[str, Any]:
+    """Every field required and no other allowed, which is what providers can enforce."""
+
+    def closed(node: dict[str, Any]) -> dict[str, Any]:
+        node = _without(node, "title", "default")
+        if "properties" not in node:
+            return node
+        return node | {"required": list(node["properties"]), "additionalProperties": False}
+
+    return _each_node(reply_type.model_json_schema(), closed)
+
+
+def plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    """Without the titles that pydantic adds, which cost tokens and only repeat the names."""
+    return _each_node(schema, lambda node: _without(node, "title"))
+
+
+def extract(text: str, mask: Callable[[str], str]) -> str:
+    """The JSON object in `text`, without any code fence or talk around it, and with its strings masked."""
+    if not (opening := _OPENING.search(text)):
+        raise Unusable("holds no JSON object" if text.strip() else "is empty")
+    try:
+        # Masked after decoding: an escape could hide a secret, and a mask could break an escape.
+        value = _each_string(json.loads(text[opening.end() : text.rfind("}") + 1], strict=False), mask)
+    except (ValueError, RecursionError) as error:
+        raise Unusable("is not valid JSON") from error
+    if not value:
+        raise Unusable("is an empty object")
+    return json.dumps(value)
+
+
+def validate(text: str, reply_type: type[ReplyT]) -> ReplyT:
+    try:
+        return reply_type.model_validate_json(text)
+    except ValidationError as error:
+        raise Unusable(f"does not fit its schema ({problem_in(error)})") from error
+
+
+def problem_in(error: ValidationError) -> str:
+    first = error.errors()[0]
+    return ": ".join(filter(None, (".".join(map(str, first["loc"])), first["msg"])))
+
+
+def _without(node: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in node.items() if key not in keys}
+
+
+def _each_node(node: dict[str, Any], change: Callable[[dict[str, Any]], dict[str, Any]]) -> dict[str, Any]:
+    children: dict[str, Any] = {}
+    for key, value in node.items():
+        if key in ("properties", "$defs"):
+            children[key] = {name: _each_node(child, change) for name, child in value.items()}
+        elif key == "anyOf":
+            children[key] = [_each_node(child, change) for child in value]
+        elif key == "items":
+            children[key] = _each_node(value, change)
+    return change(node | children)
+
+
+def _each_string(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {change(key): _each_string(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_each_string(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

@@ -1,0 +1,257 @@
+"""The wire formats of the model APIs: what a request must look like, and how a reply is written."""
+
+import json
+import struct
+import zlib
+from dataclasses import dataclass
+
+SIGNATURE = "c2lnbmVkLXJlYXNvbmluZw=="
+"""Goes out with each tool call. Like the real providers, the server wants it back in later turns."""
+
+
+@dataclass(frozen=True)
+class Said:
+    """A reply, before it is put in any API's words."""
+
+    text: str = ""
+    stop: str = "stop"
+    tool: str | None = None
+    arguments: dict | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached: int = 0
+
+    def reason(self, stop, length, tool, refused):
+        return {"stop": tool if self.tool else stop, "length": length, "content_filter": refused}[self.stop]
+
+
+def dig(value, *keys):
+    for key in keys:
+        value = (value or {}).get(key)
+    return value
+
+
+def require_strict(schema):
+    """OpenAI's rules for a strict schema."""
+    if isinstance(schema, dict):
+        if isinstance(schema.get("properties"), dict) and schema.get("type") == "object":
+            assert schema.get("additionalProperties") is False, "additionalProperties must be false"
+            assert set(schema["required"]) == set(schema["properties"]), "every field must be required"
+        schema = list(schema.values())
+    for child in schema if isinstance(schema, list) else ():
+        require_strict(child)
+
+
+def sse(events):
+    named = ((f"event: {event['type']}\n" if "type" in event else "", event) for event in events)
+    return "text/event-stream", [f"{name}data: {json.dumps(event)}\n\n".encode() for name, event in named]
+
+
+def whole(body):
+    return "application/json", [json.dumps(body).encode()]
+
+
+class Chat:
+    path = "/chat/completions"
+
+    def read(self, body, headers):
+        """Check the request, and return its schema and the part that holds the prompt."""
+        assert body["messages"][-1]["role"] in ("user", "tool")
+        assert len({"max_tokens", "max_completion_tokens"} & set(body)) == 1, "one output limit"
+        schema = dig(body, "response_format", "json_schema", "schema")
+        require_strict(schema)
+        return schema, body["messages"]
+
+    def write(self, said, path, body):
+        assert not body.get("stream")
+        message = {"role": "assistant", "content": said.text}
+        if said.tool:
+            function = {"name": said.tool, "arguments": json.dumps(said.arguments)}
+            call = {"id": f"call_{said.input_tokens}", "type": "function", "function": function}
+            message |= {"tool_calls": [call], "reasoning_content": SIGNATURE}
+        reason = said.reason("stop", "length", "tool_calls", "content_filter")
+        usage = {"prompt_tokens": said.input_tokens, "completion_tokens": said.output_tokens}
+        return whole(
+            {"id": "chat", "object": "chat.completion", "created": 1, "model": body["model"]}
+            | {"choices": [{"index": 0, "message": message, "finish_reason": reason}]}
+            | {"usage": usage | {"total_tokens": sum(usage.values())}}
+        )
+
+
+class Messages:
+    path = "/v1/messages"
+
+    def read(self, body, headers):
+        assert headers["anthropic-version"]
+        assert headers["x-api-key"] or headers["authorization"]
+        assert body["max_tokens"] > 0
+        assert body["messages"][-1]["role"] != "assistant", "no prefill"
+        assert dig(body, "tool_choice", "type") not in ("any", "tool"), "no forced tool"
+        assert json.dumps(body).count('"cache_control"') <= 4
+        schema = dig(body, "output_config", "format", "schema")
+        require_strict(schema)
+        for keyword in ("minimum", "maximum", "minLength", "maxLength"):
+            assert f'"{keyword}":' not in json.dumps(schema), f"{keyword} is not supported"
+        return schema, [body.get("system"), body["messages"]]
+
+    def write(self, said, path, body):
+        usage = {"input_tokens": said.input_tokens - said.cached, "cache_read_input_tokens": said.cached}
+        message = {"id": "msg", "type": "message", "role": "assistant", "model": body["model"], "content": []}
+        blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": said.text})]
+        if said.tool:
+            call = {"type": "tool_use", "id": f"toolu_{said.input_tokens}", "name": said.tool, "input": {}}
+            blocks = [
+                (
+                    {"type": "thinking", "thinking": "", "signature": ""},
+                    {"type": "signature_delta", "signature": SIGNATURE},
+                ),
+                (call, {"type": "input_json_delta", "partial_json": json.dumps(said.arguments)}),
+            ]
+        events = [{"type": "message_start", "message": message | {"usage": usage | {"output_tokens": 0}}}]
+        for index, (block, delta) in enumerate(blocks):
+            events.append({"type": "content_block_start", "index": index, "content_block": block})
+            events.append({"type": "content_block_delta", "index": index, "delta": delta})
+            events.append({"type": "content_block_stop", "index": index})
+        stop = {"stop_reason": said.reason("end_turn", "max_tokens", "tool_use", "refusal")}
+        events.append(
+            {"type": "message_delta", "delta": stop, "usage": {"output_tokens": said.output_tokens}}
+        )
+        return sse([*events, {"type": "message_stop"}])
+
+
+class Responses:
+    path = "/responses"
+
+    def read(self, body, headers):
+        assert headers["authorization"] or headers["api-key"]
+        assert body["store"] is False, "the provider would keep the code"
+        assert not {"max_tokens", "messages"} & set(body)
+        schema = dig(body, "text", "format", "schema")
+        require_strict(schema)
+        return schema, [body.get("instructions"), body["input"]]
+
+    def write(self, said, path, body):
+        name = said.input_tokens
+        text = {"type": "output_text", "text": said.text, "annotations": []}
+        items = [
+            {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]}
+        ]
+        if said.tool:
+            call = {"type": "function_call", "id": f"fc_{name}", "call_id": f"call_{name}", "name": said.tool}
+            reasoning = {
+                "type": "reasoning",
+                "id": f"rs_{name}",
+                "summary": [],
+                "encrypted_content": SIGNATURE,
+            }
+            items = [reasoning, call | {"arguments": json.dumps(said.arguments)}]
+        usage = {
+            "input_tokens": said.input_tokens,
+            "input_tokens_details": {"cached_tokens": said.cached},
+            "output_tokens": said.output_tokens,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": said.input_tokens + said.output_tokens,
+        }
+        reason = said.reason(None, "max_output_tokens", None, "content_filter")
+        status = "incomplete" if reason else "completed"
+        opened = {"id": "resp_1", "object": "response", "created_at": 1, "model": body["model"], "output": []}
+        done = opened | {"status": status, "output": items, "usage": usage}
+        done["incomplete_details"] = reason and {"reason": reason}
+        if not body.get("stream"):
+            return whole(done)
+        events = [{"type": "response.created", "response": opened | {"status": "in_progress"}}]
+        for index, item in enumerate(items):
+            where = {"output_index": index}
+            if item["type"] == "message":
+                events.append({"type": "response.output_item.added", "item": item | {"content": []}} | where)
+                delta = {"item_id": item["id"], "content_index": 0, "delta": said.text, "logprobs": []}
+                events.append({"type": "response.output_text.delta"} | delta | where)
+            else:
+                events.append({"type": "response.output_item.added", "item": item} | where)
+            events.append({"type": "response.output_item.done", "item": item} | where)
+        events.append({"type": f"response.{status}", "response": done})
+        return sse(event | {"sequence_number": number} for number, event in enumerate(events))
+
+
+class Gemini:
+    path = "enerateContent"
+
+    def read(self, body, headers):
+        assert headers["x-goog-api-key"] or headers["authorization"]
+        assert body["generationConfig"]["maxOutputTokens"] > 0
+        assert body["contents"][-1]["role"] == "user"
+        return body["generationConfig"].get("responseJsonSchema"), [
+            body["systemInstruction"],
+            body["contents"],
+        ]
+
+    def write(self, said, path, body):
+        call = {"functionCall": {"name": said.tool, "args": said.arguments}, "thoughtSignature": SIGNATURE}
+        content = {"role": "model", "parts": [call if said.tool else {"text": said.text}]}
+        usage = {"promptTokenCount": said.input_tokens, "candidatesTokenCount": said.output_tokens}
+        reply = {
+            "candidates": [
+                {"content": content, "finishReason": said.reason("STOP", "MAX_TOKENS", "STOP", "SAFETY")}
+            ],
+            "usageMetadata": usage | {"cachedContentTokenCount": said.cached},
+            "modelVersion": path.rpartition("/")[2].partition(":")[0],
+        }
+        return sse([reply]) if ":stream" in path else whole(reply)
+
+
+class Ollama:
+    path = "/api/chat"
+
+    def read(self, body, headers):
+        assert (body["stream"], body["truncate"], body["shift"]) == (False, False, False)
+        assert body["options"]["num_ctx"] > body["options"]["num_predict"] > 0
+        return body.get("format"), body["messages"]
+
+    def write(self, said, path, body):
+        message = {"role": "assistant", "content": said.text}
+        if said.tool:
+            call = {"function": {"name": said.tool, "arguments": said.arguments}}
+            message |= {"tool_calls": [call], "thinking": SIGNATURE}
+        usage = {"prompt_eval_count": said.input_tokens, "eval_count": said.output_tokens}
+        return whole({"message": message, "done": True, "done_reason": said.stop} | usage)
+
+
+class Converse:
+    path = "/converse"
+
+    def read(self, body, headers):
+        assert headers["authorization"]
+        assert body["inferenceConfig"]["maxTokens"] > 0
+        schema = dig(body, "outputConfig", "textFormat", "structure", "jsonSchema", "schema")
+        return schema and json.loads(schema), [body["system"], body["messages"]]
+
+    def write(self, said, path, body):
+        usage = {"inputTokens": said.input_tokens, "outputTokens": said.output_tokens}
+        usage = {"usage": usage | {"totalTokens": sum(usage.values())}, "metrics": {"latencyMs": 1}}
+        stop = {"stopReason": said.reason("end_turn", "max_tokens", "tool_use", "content_filtered")}
+        if path.endswith("-stream"):
+            events = {
+                "messageStart": {"role": "assistant"},
+                "contentBlockDelta": {"contentBlockIndex": 0, "delta": {"text": said.text}},
+                "contentBlockStop": {"contentBlockIndex": 0},
+                "messageStop": stop,
+                "metadata": usage,
+            }
+            return "application/vnd.amazon.eventstream", [self.frame(*event) for event in events.items()]
+        reasoning = {"reasoningContent": {"reasoningText": {"text": "Look.", "signature": SIGNATURE}}}
+        call = {
+            "toolUse": {"toolUseId": f"use_{said.input_tokens}", "name": said.tool, "input": said.arguments}
+        }
+        content = [reasoning, call] if said.tool else [{"text": said.text}]
+        return whole({"output": {"message": {"role": "assistant", "content": content}}} | stop | usage)
+
+    def frame(self, kind, payload):
+        fields = {b":message-type": b"event", b":event-type": kind.encode()}
+        head = b"".join(bytes([len(k)]) + k + struct.pack(">BH", 7, len(v)) + v for k, v in fields.items())
+        data = json.dumps(payload).encode()
+        prelude = struct.pack(">II", 16 + len(head) + len(data), len(head))
+        message = prelude + struct.pack(">I", zlib.crc32(prelude)) + head + data
+        return message + struct.pack(">I", zlib.crc32(message))
+
+
+APIS = (Chat(), Messages(), Responses(), Gemini(), Ollama(), Converse())
