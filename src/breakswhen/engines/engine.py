@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from breakswhen.budget import Usage
+from breakswhen.budget import Usage, estimate_tokens
 from breakswhen.engines.request import ModelError, Tools
+
+NOTHING = Usage()
 
 
 @dataclass(frozen=True)
@@ -83,13 +85,20 @@ class Turn:
     started: Callable[[], None] = lambda: None
     """Tells requests with the same prefix that the provider has now cached it."""
 
+    @property
+    def tools(self) -> Tools | None:
+        """Those that may still be called."""
+        return None if self.closing else self.prompt.tools
 
-@dataclass(frozen=True)
-class Allowance:
-    """What has been reserved for one call."""
+    @property
+    def text(self) -> str:
+        """For an engine that takes one message."""
+        return f"{self.prompt.user}\n\n{self.closing}" if self.closing else self.prompt.user
 
-    output_tokens: int
-    cost_usd: float | None
+    def estimate(self, reply: str) -> Usage:
+        """For an engine that bills nothing and counts nothing."""
+        asked = self.prompt.system + self.prompt.schema_in_words + self.text
+        return Usage(1, estimate_tokens(asked), estimate_tokens(reply))
 
 
 class Failure(ModelError):
@@ -103,7 +112,7 @@ class Failure(ModelError):
         passing: bool = False,
         retry_after: float | None = None,
         quota: bool = False,
-        usage: Usage | None = Usage(),  # noqa: B008
+        usage: Usage | None = NOTHING,
     ) -> None:
         super().__init__(message, remedy=remedy)
         self.passing = passing
@@ -117,5 +126,5 @@ class Failure(ModelError):
 class Engine(Protocol):
     """It neither masks, retries nor validates: the gateway does those for all."""
 
-    async def send(self, turn: Turn, allowance: Allowance) -> Reply:
-        """Raises `Failure`, `TooLong` or, if it cannot work as it is set up, `UsageError`."""
+    async def send(self, turn: Turn, allowance: Usage) -> Reply:
+        """Stay within `allowance`. Raises `Failure`, `TooLong` or, if it is set up wrongly, `UsageError`."""

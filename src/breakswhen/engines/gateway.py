@@ -39,7 +39,9 @@ class Gateway:
         self.budget = budget or Budget(settings.max_cost, settings.max_tokens)
         self.masker = Masker.for_environment(environ).knowing(*named_keys)
         self.calls: list[Call] = []
-        self._shared = Shared(settings, environ, self.budget, self.masker, trace, self.calls)
+        self.reused: list[Call] = []
+        """Stored replies that saved a call, with the usage that they first had."""
+        self._shared = Shared(settings, environ, self.budget, self.masker, trace, self.calls, self.reused)
 
     def panel(self, specs: Sequence[str]) -> Panel:
         """The models that `specs` name or, given none, the one that the key present picks."""
@@ -62,7 +64,7 @@ class Gateway:
     def _refuse_shared_url(self, endpoints: Sequence[Endpoint]) -> None:
         """One provider's key must not reach another's endpoint."""
         kinds = sorted(
-            {each.kind for each in endpoints if each.provider.over_http and not each.stated.base_url}
+            {each.kind for each in endpoints if each.provider.takes_url and not each.stated.base_url}
         )
         if self.settings.base_url and len(kinds) > 1:
             raise UsageError(
@@ -78,7 +80,7 @@ class Gateway:
         return Model([Line(each, self._shared) for each in endpoints], self._shared)
 
     def _fallback(self, spec: str, first: Endpoint) -> Endpoint | None:
-        """A fallback of the same provider. Unless it has settings of its own, it keeps the endpoint and key."""
+        """Only of the same provider. Unless it has settings of its own, it keeps the endpoint and key."""
         named = self.settings.models.get(spec)
         kind, model = split(named.model if named else spec, self.settings)
         if kind != first.kind or (model == first.model and not named):

@@ -4,17 +4,18 @@ import asyncio
 import random
 import time
 from collections.abc import Mapping
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from breakswhen.budget import Budget, Call, Usage
-from breakswhen.engines.engine import Allowance, Engine, Failure, Reply, Turn
+from breakswhen.budget import Budget, Call, Reservation, Usage
+from breakswhen.engines.engine import Engine, Failure, Reply, Turn
 from breakswhen.engines.loading import load
 from breakswhen.engines.providers import Endpoint
 from breakswhen.engines.request import Answer, TooLong
 from breakswhen.engines.tariff import Tariff
-from breakswhen.errors import UsageError
+from breakswhen.errors import Refusal, UsageError
 from breakswhen.findings import squeeze
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings
@@ -36,6 +37,7 @@ class Shared:
     masker: Masker
     trace: Trace
     calls: list[Call]
+    reused: list[Call]
     in_flight: "dict[str, asyncio.Task[Answer[Any]]]" = field(default_factory=dict)
     prefixes: dict[str, asyncio.Event] = field(default_factory=dict)
     """Each is set once the provider has cached that prefix."""
@@ -69,11 +71,11 @@ class Line:
         return await self._attempt(turn, purpose)
 
     async def _attempt(self, turn: Turn, purpose: str) -> Reply:
-        worst = self.tariff.worst_case(turn, self._shared.budget)
-        async with self._shared.budget.reserve(worst) as reservation:
-            began = time.monotonic()
+        async with AsyncExitStack() as stack:
+            reservation = await self._reserve(turn, stack)
+            worst, began = reservation.worst_case, time.monotonic()
             try:
-                reply = await self._in_time(turn, Allowance(worst.output_tokens, worst.cost_usd))
+                reply = await self._in_time(turn, worst)
                 reservation.settle(self._charge(reply.usage, worst))
                 return replace(reply, usage=reservation.charge)
             except (Failure, TooLong, UsageError) as error:
@@ -86,7 +88,17 @@ class Line:
                 label = f"{purpose} (usage unknown: worst case)" if reservation.charge is worst else purpose
                 self._record(Call(self.name, label, reservation.charge, time.monotonic() - began))
 
-    async def _in_time(self, turn: Turn, allowance: Allowance) -> Reply:
+    async def _reserve(self, turn: Turn, stack: AsyncExitStack) -> Reservation:
+        budget = self._shared.budget
+        while True:
+            spent = budget.spent
+            try:
+                return await stack.enter_async_context(budget.reserve(self.tariff.worst_case(turn, budget)))
+            except Refusal:
+                if budget.spent == spent:  # Otherwise others settled while we waited, and less room may fit.
+                    raise
+
+    async def _in_time(self, turn: Turn, allowance: Usage) -> Reply:
         seconds = self._shared.settings.timeout
         try:
             return await asyncio.wait_for(self._engine.send(turn, allowance), seconds)

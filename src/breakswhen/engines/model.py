@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from breakswhen.budget import Usage
+from breakswhen.budget import Call, Usage
 from breakswhen.cache import Cache, digest
 from breakswhen.engines import schema, tools
 from breakswhen.engines.engine import Failure, Prompt, Reply, Step, Turn
@@ -58,6 +58,9 @@ class Model:
         """Raises `ModelError`, `Refusal` if a cap forbids the call, or `UsageError`."""
         prompt = self._prompt(request)
         key = self._key(prompt)
+        self._shared.trace(
+            "request", model=self.name, purpose=request.purpose, instructions=prompt.system, input=prompt.user
+        )
         if stored := self._recall(key, request):
             return stored
         in_flight = self._shared.in_flight
@@ -88,14 +91,15 @@ class Model:
 
     def _recall(self, key: str, request: Request[ReplyT]) -> Answer[ReplyT] | None:
         with suppress(ValueError, TypeError):  # A missing or damaged entry costs a call.
-            model, text = json.loads((self._store and self._store.get(key)) or b"")
+            model, text, used = json.loads((self._store and self._store.get(key)) or b"")
             answer = Answer(schema.validate(text, request.reply_type), model)
+            self._shared.reused.append(Call(model, request.purpose, Usage(**used), seconds=0))
             self._shared.trace("reply", model=model, purpose=request.purpose, text=text, stored=True)
             return answer
         return None
 
     async def _in_turn(self, request: Request[ReplyT], prompt: Prompt) -> Answer[ReplyT]:
-        """Of requests that share a prefix, one goes first: until its reply starts, each would pay to cache it."""
+        """Of requests with one prefix, one goes first: until its reply starts, each would pay to cache it."""
         if not (prompt.shares_prefix and self._lines[0].endpoint.provider.hosted):
             return await self._with_fallbacks(request, Turn(prompt))
         prefix, mine = self._key(replace(prompt, task="")), asyncio.Event()
@@ -119,8 +123,8 @@ class Model:
         raise (QuotaError if failure.quota else ModelError)(str(failure), remedy=failure.remedy) from failure
 
     async def _answer(self, line: Line, request: Request[ReplyT], turn: Turn) -> Answer[ReplyT]:
-        key = self._key(turn.prompt)
         turn, reply = await self._explore(line, turn, request.purpose)
+        replies = [*(step.reply for step in turn.steps), reply]
         out_of_steps = bool(turn.closing) or reply.out_of_steps
         try:
             text, value = self._read(reply, request)
@@ -129,21 +133,23 @@ class Model:
                 "retry", model=line.name, purpose=request.purpose, reason=f"the reply {problem}", wait=0
             )
             again = f"Your last reply {problem}. Be brief. {turn.prompt.schema_in_words}"
-            reply = await self._send(
-                line, replace(turn, closing=again, more_room=reply.cut_off), request.purpose
+            replies.append(
+                await self._send(line, replace(turn, closing=again, more_room=reply.cut_off), request.purpose)
             )
-            text, value = self._read_or_fail(line, reply, request)
+            text, value = self._read_or_fail(line, replies[-1], request)
         if self._store and not out_of_steps:
-            self._store.put(key, json.dumps([line.name, text]).encode())
+            used = sum((each.usage for each in replies if each.usage), Usage())
+            self._store.put(self._key(turn.prompt), json.dumps([line.name, text, vars(used)]).encode())
         return Answer(value, line.name, out_of_steps)
 
     async def _explore(self, line: Line, turn: Turn, purpose: str) -> tuple[Turn, Reply]:
         """Run the model's tool calls until it answers, or has to."""
         while True:
             reply = await self._send(line, turn, purpose)
-            if not (turn.prompt.tools and reply.calls) or reply.cut_off or turn.closing:
+            if not (turn.tools and reply.calls) or reply.cut_off:
                 return turn, reply
-            results = await asyncio.to_thread(self._run_tools, reply, turn.prompt.tools)
+            results = await asyncio.to_thread(self._run_tools, reply, turn.tools)
+            self._shared.trace("tools", model=line.name, purpose=purpose, results=results)
             steps = (*turn.steps, Step(reply, results))
             spent = len(steps) >= self._shared.settings.max_steps
             turn = replace(turn, steps=steps, closing=_OUT_OF_STEPS if spent else "")
@@ -152,22 +158,9 @@ class Model:
         return tuple(self._shared.masker.mask(tools.run(call, offered)) for call in reply.calls)
 
     async def _send(self, line: Line, turn: Turn, purpose: str) -> Reply:
-        prompt, trace = turn.prompt, self._shared.trace
-        news = (
-            {"results": turn.steps[-1].results}
-            if turn.steps
-            else {"instructions": prompt.system, "input": prompt.user}
-        )
-        trace("request", model=line.name, purpose=purpose, **news, closing=turn.closing)
         reply = await line.send(turn, purpose)
-        trace(
-            "reply",
-            model=line.name,
-            purpose=purpose,
-            text=reply.text,
-            calls=reply.calls,
-            cut_off=reply.cut_off,
-        )
+        said = {"text": reply.text, "calls": reply.calls, "cut_off": reply.cut_off}
+        self._shared.trace("reply", model=line.name, purpose=purpose, **said)
         return reply
 
     def _read(self, reply: Reply, request: Request[ReplyT]) -> tuple[str, ReplyT]:

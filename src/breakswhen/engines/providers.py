@@ -25,7 +25,7 @@ class Provider:
     """Its name in genai-prices."""
     hosted: bool = False
     """Whether it is a maker's or a cloud's own API, with long replies and a prompt cache."""
-    over_http: bool = True
+    takes_url: bool = True
     needs_name: bool = True
 
 
@@ -66,10 +66,10 @@ PROVIDERS: Mapping[str, Provider] = {
     "bedrock": Provider(keys=("AWS_BEARER_TOKEN_BEDROCK",), price_list="aws", hosted=True),
     "openai-compatible": Provider(keys=("BREAKSWHEN_API_KEY",), needs_url=True),
     "ollama": Provider(keys=("OLLAMA_API_KEY",), url_variable="OLLAMA_HOST"),
-    "claude-cli": Provider(over_http=False, needs_name=False),
-    "codex-cli": Provider(over_http=False, needs_name=False),
-    "command": Provider(over_http=False),
-    "spool": Provider(over_http=False),
+    "claude-cli": Provider(url_variable="ANTHROPIC_BASE_URL", price_list="anthropic", needs_name=False),
+    "codex-cli": Provider(price_list="openai", needs_name=False),
+    "command": Provider(takes_url=False),
+    "spool": Provider(takes_url=False),
 }
 
 
@@ -113,7 +113,7 @@ def resolve(spec: str, settings: Settings, environ: Mapping[str, str]) -> Endpoi
         raise MissingKey(f"{spec} needs a key in {variables[0]}", remedy="export it, or put it in .env")
     if key and not (key.isascii() and key.isprintable()):
         raise UsageError(f"the key in {variables[0]} holds a line break or a character that no key has")
-    url = stated.base_url or (settings.base_url if provider.over_http else None)
+    url = stated.base_url or (settings.base_url if provider.takes_url else None)
     if url and not _is_web_address(url):
         raise UsageError(
             f"the endpoint of {spec} is not a URL", remedy="write it like http://localhost:8080/v1"

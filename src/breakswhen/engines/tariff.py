@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 _MAKERS = {"claude-": "anthropic", "gpt-": "openai", "gemini-": "google"}
 """Nobody else serves these models, so a proxy in front of one passes on its maker's price."""
+_OFTEN_SMALL = ("ollama", "openai-compatible")
+_UNPRICED = ("ollama", "command", "spool")
+_DEAREST_CLAUDE = "claude-fable-5-2"
+"""Claude Code picks its own model, and tells the cost only afterwards."""
 _ROOM = 16_000
 """Output tokens for a reply and the reasoning before it."""
 _LEAST_ROOM = 2_000
@@ -52,7 +56,8 @@ class Tariff:
         room = self._room(turn)
         while room > _LEAST_ROOM and not _fits(self._dearest(tokens, room), budget):
             room = max(_LEAST_ROOM, room * 7 // 8)
-        return self._dearest(tokens, room)
+        worst = self._dearest(tokens, room)
+        return _with_share(worst, budget) if turn.tools and self.endpoint.kind == "claude-cli" else worst
 
     def _dearest(self, tokens: int, room: int) -> Usage:
         plain = Usage(1, tokens, room)
@@ -61,7 +66,7 @@ class Tariff:
 
     @property
     def _usual_room(self) -> int:
-        room = _ROOM * (2 if self.thinks_hard else 1) // (1 if self.endpoint.provider.hosted else 2)
+        room = _ROOM * (2 if self.thinks_hard else 1) // (2 if self.endpoint.kind in _OFTEN_SMALL else 1)
         room = self.endpoint.stated.max_output_tokens or room
         return min(room, -(-self.window // 4)) if self.window else room
 
@@ -94,14 +99,18 @@ class Tariff:
     @cached_property
     def _listed(self) -> "tuple[Provider, ModelInfo] | None":
         endpoint = self.endpoint
-        if not (endpoint.provider.hosted or endpoint.kind == "openai-compatible"):
+        if endpoint.kind in _UNPRICED:
             return None
         from genai_prices.data_snapshot import get_snapshot
 
-        makers = [(maker, None) for prefix, maker in _MAKERS.items() if endpoint.model.startswith(prefix)]
-        for price_list, url in [(endpoint.provider.price_list, endpoint.url), *makers]:
+        name, price_list = endpoint.model, endpoint.provider.price_list
+        places = [(name, price_list, None if price_list else endpoint.url)]
+        places += [(name, maker, None) for prefix, maker in _MAKERS.items() if name.startswith(prefix)]
+        if endpoint.kind == "claude-cli":
+            places.append((_DEAREST_CLAUDE, price_list, None))
+        for model, provider, url in places:
             with suppress(LookupError):
-                return get_snapshot().find_provider_model(endpoint.model, None, price_list, url)
+                return get_snapshot().find_provider_model(model, None, provider, url)
         return None
 
 
@@ -118,6 +127,13 @@ def input_bound(turn: Turn) -> int:
 def _text(prompt: Prompt) -> str:
     tools = [describe(function) for function in prompt.tools.functions] if prompt.tools else ""
     return f"{prompt.system}{prompt.user}{json.dumps(prompt.schema)}{tools}"
+
+
+def _with_share(call: Usage, budget: Budget) -> Usage:
+    """An agent that runs its own loop cannot be reserved for turn by turn. It gets half of what is left."""
+    tokens = max(call.tokens, (budget.max_tokens - budget.spent.tokens) // 2)
+    cost = max(call.cost_usd or 0, (budget.max_cost - (budget.spent.cost_usd or 0)) / 2)
+    return replace(call, input_tokens=tokens - call.output_tokens, cost_usd=cost)
 
 
 def _fits(call: Usage, budget: Budget) -> bool:

@@ -2,7 +2,7 @@
 
 from pydantic import NonNegativeFloat, PositiveInt
 
-from breakswhen.settings.section import Section
+from breakswhen.settings.section import Many, Section
 
 
 class Price(Section):
@@ -27,9 +27,11 @@ class NamedModel(Section):
     """Its endpoint."""
     api_key_env: str | None = None
     """The variable that holds its key."""
+    pass_env: Many[str] = ()
+    """More variables to pass to a `claude-cli`, `codex-cli` or `command` program."""
     window: PositiveInt | None = None
     """Its context window, in tokens."""
     max_output_tokens: PositiveInt | None = None
-    """The most that it can write in one reply."""
+    """The limit on one reply, reasoning included."""
     price: Price | None = None
     """What it costs."""

@@ -1,4 +1,4 @@
-"""Engines built on pydantic-ai. There is a module for each SDK, so that a run imports only the one it uses."""
+"""Engines built on pydantic-ai. Each SDK has a module, so that a run imports only the one that it uses."""
 
 import pydantic_ai
 

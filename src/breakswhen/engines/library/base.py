@@ -13,8 +13,8 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from breakswhen.budget import Usage
-from breakswhen.engines import http
-from breakswhen.engines.engine import Allowance, Failure, Reply, ToolCall, Turn
+from breakswhen.engines import faults, http
+from breakswhen.engines.engine import Failure, Reply, ToolCall, Turn
 from breakswhen.engines.providers import Endpoint
 from breakswhen.engines.request import ModelError, TooLong
 from breakswhen.engines.tools import describe
@@ -44,7 +44,7 @@ class LibraryEngine(ABC):
     def enforces_schema(self, model: Model, turn: Turn) -> bool:
         return model.profile.get("supports_json_schema_output", False)
 
-    async def send(self, turn: Turn, allowance: Allowance) -> Reply:
+    async def send(self, turn: Turn, allowance: Usage) -> Reply:
         try:
             async with http.client() as client:
                 return _reply(await self._request(self.connect(client), turn, allowance))
@@ -59,18 +59,18 @@ class LibraryEngine(ABC):
 
     def failure(self, error: exceptions.ModelAPIError) -> ModelError:
         if isinstance(error, exceptions.ModelContextWindowExceededError):
-            return TooLong(http.words(error.body), remedy=http.STATE_THE_WINDOW)
+            return TooLong(faults.words(error.body), remedy=faults.STATE_THE_WINDOW)
         if isinstance(error, exceptions.ModelQuotaExceededError):
-            return Failure(f"out of quota: {http.words(error.body)}", quota=True)
+            return Failure(f"out of quota: {faults.words(error.body)}", quota=True)
         if isinstance(error, exceptions.ModelHTTPError) and not error.in_stream:
-            return http.refusal(error.status_code, error.body, error.retry_after)
+            return faults.refusal(error.status_code, error.body, error.retry_after)
         if isinstance(error, exceptions.ModelConnectionError):
             return http.broken(error, sent=error.phase not in ("pool", "connect"))
         limited = isinstance(error, exceptions.ModelRateLimitError)
         passing = error.in_stream or isinstance(error, exceptions.ModelEmptyResponseError)
         return Failure(error.message, passing=passing, quota=limited, usage=None)
 
-    async def _request(self, model: Model, turn: Turn, allowance: Allowance) -> messages.ModelResponse:
+    async def _request(self, model: Model, turn: Turn, allowance: Usage) -> messages.ModelResponse:
         native = self.enforces_schema(model, turn)
         conversation = self._conversation(turn, native)
         settings, parameters = self._model_settings(turn, allowance), _parameters(turn, native)
@@ -88,12 +88,12 @@ class LibraryEngine(ABC):
     def _marks_prefix(self, turn: Turn) -> bool:
         return turn.prompt.shares_prefix and self.endpoint.provider.hosted
 
-    def _model_settings(self, turn: Turn, allowance: Allowance) -> ModelSettings:
+    def _model_settings(self, turn: Turn, allowance: Usage) -> ModelSettings:
         chosen = {
             "max_tokens": allowance.output_tokens,
             "temperature": self.settings.temperature,
             "thinking": self.settings.effort,
-            "tool_choice": "none" if turn.closing and turn.prompt.tools else None,
+            "tool_choice": "none" if turn.prompt.tools and not turn.tools else None,
             # Writing to the cache costs extra, which only a later turn earns back.
             "cache": True if turn.prompt.tools and self.endpoint.provider.hosted else None,
         }

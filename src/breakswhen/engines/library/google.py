@@ -1,5 +1,7 @@
 """Gemini, at Google's own API or on Vertex AI."""
 
+import logging
+
 import httpx2
 from google.auth.exceptions import GoogleAuthError
 from pydantic_ai.models import Model
@@ -7,9 +9,13 @@ from pydantic_ai.models.google import GoogleModel
 from pydantic_ai.providers.google import GoogleProvider
 from pydantic_ai.providers.google_cloud import GoogleCloudProvider
 
-from breakswhen.engines.engine import Allowance, Reply, Turn
+from breakswhen.budget import Usage
+from breakswhen.engines.engine import Reply, Turn
 from breakswhen.engines.library.base import LibraryEngine
 from breakswhen.errors import UsageError
+
+# The SDK warns, on standard error, of every reply that holds a tool call.
+logging.getLogger("google_genai.types").setLevel(logging.ERROR)
 
 
 class Google(LibraryEngine):
@@ -41,7 +47,7 @@ class Vertex(Google):
             )
         return GoogleModel(self.endpoint.model, provider=provider)
 
-    async def send(self, turn: Turn, allowance: Allowance) -> Reply:
+    async def send(self, turn: Turn, allowance: Usage) -> Reply:
         try:
             return await super().send(turn, allowance)
         except GoogleAuthError as error:

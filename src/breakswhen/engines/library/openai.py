@@ -61,8 +61,8 @@ class Compatible(LibraryEngine):
 
     def failure(self, error: exceptions.ModelAPIError) -> ModelError:
         failure = super().failure(error)
-        if getattr(error, "status_code", None) in (400, 422) and not isinstance(failure, TooLong):
-            if named := {name for name in ("max_tokens", "response_format") if name in str(error.body)}:
-                self.refused |= named
-                return Failure(str(failure), passing=True, retry_after=0)
+        named = {name for name in ("max_tokens", "response_format") if name in str(error.body)}
+        if named and getattr(error, "status_code", None) in (400, 422) and not isinstance(failure, TooLong):
+            self.refused |= named
+            return Failure(str(failure), passing=True, retry_after=0)
         return failure

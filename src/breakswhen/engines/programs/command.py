@@ -1,0 +1,27 @@
+"""Any program that reads a prompt on standard input and prints JSON."""
+
+import shlex
+
+from breakswhen.budget import Usage
+from breakswhen.engines.engine import Reply, Turn
+from breakswhen.engines.programs.base import Program, crashed
+from breakswhen.engines.workspace import workspace
+from breakswhen.errors import UsageError
+
+_SETTING = "it runs in a scratch folder, with few variables: use absolute paths, and `pass_env` for more"
+
+
+class Command(Program):
+    """No shell is involved."""
+
+    async def send(self, turn: Turn, allowance: Usage) -> Reply:
+        try:
+            argv = shlex.split(self.endpoint.model)
+        except ValueError as error:
+            raise UsageError(f"cannot read the command: {error}") from error
+        prompt = f"{turn.prompt.system}\n\n{turn.prompt.schema_in_words}\n\n{turn.text}\n"
+        with workspace(turn.tools) as folder:
+            done = await self.run(argv, folder, prompt)
+        if done.code:
+            raise crashed(done, _SETTING)
+        return Reply(done.stdout, turn.estimate(done.stdout))

@@ -1,0 +1,80 @@
+"""Asking a long-running agent through a folder that it polls."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from breakswhen.budget import Usage
+from breakswhen.cache import digest, write_atomically
+from breakswhen.engines.engine import Failure, Reply, Turn
+from breakswhen.engines.providers import Endpoint
+from breakswhen.engines.workspace import workspace
+from breakswhen.errors import UsageError
+from breakswhen.settings import Settings
+
+FORMAT = 1
+_POLL_SECONDS = 0.05
+
+
+@dataclass(repr=False)
+class Spool:
+    """Writes `ID.request.json` and waits for `ID.reply.json`, which stays for a rerun to find."""
+
+    endpoint: Endpoint
+    settings: Settings
+    environ: Mapping[str, str]
+
+    async def send(self, turn: Turn, allowance: Usage) -> Reply:
+        folder = Path(self.endpoint.model).expanduser().absolute()  # noqa: ASYNC240
+        name = digest(FORMAT, turn.prompt.content, turn.closing)[:32]
+        request, reply = folder / f"{name}.request.json", folder / f"{name}.reply.json"
+        try:
+            text = _read(reply) or await self._ask(turn, request, reply)
+        except OSError as error:
+            raise UsageError(f"cannot use the folder: {error.strerror}") from error
+        if (reason := _error_in(text)) is not None:
+            reply.unlink(missing_ok=True)  # So that a rerun asks again.
+            raise Failure(f"the agent answered with an error: {reason}")
+        return Reply(text, turn.estimate(text))
+
+    async def _ask(self, turn: Turn, request: Path, reply: Path) -> str:
+        request.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with workspace(turn.tools) if turn.tools else nullcontext() as export:
+            content = {
+                "format": FORMAT,
+                "instructions": turn.prompt.system,
+                "input": turn.text,
+                "schema": turn.prompt.schema,
+                "export": export and str(export),
+                "reply_file": str(reply),
+            }
+            try:
+                write_atomically(request, json.dumps(content, ensure_ascii=False, indent=1).encode())
+                return await _settled(reply)
+            finally:
+                request.unlink(missing_ok=True)  # noqa: ASYNC240
+
+
+async def _settled(reply: Path) -> str:
+    """The reply once two looks agree, which forgives an agent that does not write it in one step."""
+    text = ""
+    while True:
+        await asyncio.sleep(_POLL_SECONDS)
+        before, text = text, _read(reply)
+        if text and text == before:
+            return text
+
+
+def _read(reply: Path) -> str:
+    with suppress(FileNotFoundError):
+        return reply.read_text("utf-8-sig", errors="replace")
+    return ""
+
+
+def _error_in(text: str) -> object:
+    with suppress(ValueError, AttributeError, RecursionError):
+        return json.loads(text).get("error")
+    return None

@@ -1,0 +1,28 @@
+"""The folder that someone else's agent is shown."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from breakswhen.engines.request import Tools
+from breakswhen.processes import scratch_folder
+
+_AGENT_SETTINGS = {
+    *(".agents", ".claude", ".codex", ".continue", ".cursor", ".gemini", ".opencode", ".windsurf"),
+    *(".aider.conf.yml", ".clinerules", ".cursorrules", ".mcp.json", ".windsurfrules", "mcp.json"),
+    *("agents.md", "agents.override.md", "claude.local.md", "claude.md", "copilot-instructions.md"),
+    *("gemini.md", "opencode.json", "opencode.jsonc"),
+}
+
+
+@contextmanager
+def workspace(tools: Tools | None) -> Iterator[Path]:
+    """A masked copy of the tree, less what an agent would obey or run. Without tools, an empty folder."""
+    with tools.export() if tools else scratch_folder() as root:
+        for path in [path for path in root.rglob("*") if path.name.lower() in _AGENT_SETTINGS]:
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+        yield root
