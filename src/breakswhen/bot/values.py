@@ -1,6 +1,6 @@
 """What the handler is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from breakswhen.engines import Gateway
 from breakswhen.errors import Error
 from breakswhen.findings import Review
 from breakswhen.github.forge import Forge
+from breakswhen.review import pipeline
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings, Sources
 
@@ -36,6 +37,8 @@ class Bot:
     """Whether write permission is too little for a command, as when the allowance is the host's."""
     report_url: str | None = None
     """Where the whole report can be read, for a summary that had to be shortened."""
+    review: Callable[..., Coroutine[None, None, Review]] = pipeline.review
+    """The pipeline, which a host may wrap."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,111 @@
+"""Reading a comment as a command. The verbs are fixed, and no argument names a host, a path or a model."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from breakswhen.bot.prose import prose
+from breakswhen.errors import UsageError
+from breakswhen.findings import Severity, squeeze
+
+Verb = Literal[
+    "review",
+    "full review",
+    "ignore",
+    "resolve",
+    "dispute",
+    "pause",
+    "resume",
+    "configure",
+    "docstrings",
+    "tests",
+    "describe",
+    "break glass",
+    "help",
+    "ask",
+]
+Choices = Mapping[str, str]
+
+MOST_FINDINGS = 50
+
+_NUMBERS = r"(?P<argument>(?:,? (?:and )?#?\d{1,6}\b)*)"
+_REASON = r"(?: ?[:,;.(\u2013\u2014-].*| because .*)?"
+_VERBS: Mapping[Verb, str] = {
+    "review": "review(?: again)?",
+    "full review": "full[ -]review",
+    "ignore": f"ignore(?: this| it)?{_NUMBERS}{_REASON}",
+    "resolve": f"resolve(?: this| it)?{_NUMBERS}{_REASON}",
+    "pause": "pause",
+    "resume": "resume",
+    "configure": "configure(?P<argument>(?: .*)?)",
+    "docstrings": "docstrings",
+    "tests": "tests",
+    "describe": "describe",
+    "break glass": r"break[ -]glass(?P<argument>(?: \w+)?)(?:\W.*)?",
+    "help": r"help\??|",
+}
+_REPLIES: Mapping[Verb, str] = {
+    "resolve": r"(?:(?:i|we) )?(?:won'?t ?fix|will not fix)|acknowledged",
+    "dispute": r"(?:(?:i|we) )?disagree|(?:(?:this|that|it)(?: is|'s) an? )?false[ -]positive",
+}
+_STARTS_A_SENTENCE = re.compile(r"(?:\A|[.!?,]|\A(?:hey|hi|please))\Z")
+_VALUES: Mapping[str, tuple[str, ...]] = {
+    "min_severity": tuple(Severity),
+    "max_findings": tuple(map(str, range(MOST_FINDINGS + 1))),
+    "verify": ("true", "false", "on", "off"),
+}
+_CONFIGURE_HELP = (
+    f"use min_severity=blocking|important|nit, max_findings=0..{MOST_FINDINGS} or verify=true|false; or reset"
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    """A verb, and the words that follow it in lower case."""
+
+    verb: Verb
+    argument: str = ""
+    addressed: bool = True
+    """False for a reply without a mention, which counts only in a finding's thread."""
+
+    @property
+    def numbers(self) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", self.argument)]
+
+
+def parse(body: str, handle: str, *, inline: bool) -> Command | None:
+    """The first command in a comment, if it has one. `inline` tells that it stands in a thread."""
+    if not inline and f"@{handle.lower()}" not in body.lower():
+        return None
+    text = prose(body).lower().replace("\u2019", "'")
+    mention = re.search(rf"(?<![\w/@])@{re.escape(handle.lower())}(?![\w/-]|\.\w)(?:\[bot\])?[:,]?", text)
+    if not mention:
+        verb = _reply(text) if inline else None
+        return Command(verb, addressed=False) if verb else None
+    before, after = text[: mention.start()].rpartition("\n")[2].strip(), text[mention.end() :].strip()
+    if inline and (verb := _reply(after) or _reply(text)):
+        return Command(verb)
+    # "You could try @breakswhen pause" talks about a command, and gives none.
+    command = _verb(after.partition("\n")[0]) if _STARTS_A_SENTENCE.search(before) else None
+    return command if command and (after or not before) else Command("ask")
+
+
+def choices(argument: str) -> Choices:
+    """The settings that `configure` was given."""
+    pairs = [word.partition("=")[::2] for word in re.sub(" ?= ?", "=", argument).replace(",", " ").split()]
+    if not pairs or any(value not in _VALUES.get(key, ()) for key, value in pairs):
+        raise UsageError("that is not something that a comment can configure", remedy=_CONFIGURE_HELP)
+    return dict(pairs)
+
+
+def _verb(line: str) -> Command | None:
+    words = squeeze(line.replace("`", "")).rstrip(".! ").removeprefix("please ").removesuffix(" please")
+    for verb, pattern in _VERBS.items():
+        if match := re.fullmatch(pattern, words.removesuffix(",")):
+            return Command(verb, match.groupdict().get("argument", "").strip())
+    return None
+
+
+def _reply(text: str) -> Verb | None:
+    return next((verb for verb, words in _REPLIES.items() if re.match(rf"(?:{words})\b(?!\?)", text)), None)

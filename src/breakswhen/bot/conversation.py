@@ -1,0 +1,90 @@
+"""Answering a command: each once, and none paid for twice."""
+
+from functools import partial
+
+from breakswhen.bot import gate, summary, threads, verbs
+from breakswhen.bot.admission import Order
+from breakswhen.bot.memory import Delivery
+from breakswhen.bot.values import Post
+from breakswhen.bot.verbs import Effect
+from breakswhen.bot.visit import Visit
+from breakswhen.engines import ModelError
+from breakswhen.errors import Error, Refusal, UsageError
+from breakswhen.github.forge import HeadMoved
+from breakswhen.github.values import Reaction
+from breakswhen.report import inert, markdown, wording
+
+_ONLY_A_REPLY = ("ask", "describe", "docstrings", "tests")
+
+
+def obey(visit: Visit, order: Order) -> Error | None:
+    """Carry out a command that is not a review. If it fails, its author is told and the error returned."""
+    failure = None
+    if not visit.memory.undelivered(order.job):
+        try:
+            is_answered = order.command.verb in _ONLY_A_REPLY and _has_reply(visit, order)
+            _save(visit, order, Effect("") if is_answered else verbs.decide(visit, order), "+1")
+        except (HeadMoved, ModelError, Refusal, UsageError) as error:
+            failure = error
+            _save(visit, order, Effect(apology(visit, error)), "confused")
+    _deliver(visit, order)
+    return failure
+
+
+def give_up(visit: Visit, order: Order, reason: str) -> None:
+    if not visit.memory.undelivered(order.job):
+        _save(visit, order, Effect(apology(visit, Error(reason))), "confused")
+    _deliver(visit, order)
+
+
+def apology(visit: Visit, error: Error) -> str:
+    cap = visit.cap_note if isinstance(error, Refusal) else None
+    cause, remedy = (
+        wording.shorten(visit.bot.masker.mask(text), 1_000)
+        for text in (str(error), cap or error.remedy or "")
+    )
+    return markdown.join(
+        f"**Not done:** {inert.inline(cause)}", remedy and f"**Help:** {inert.inline(remedy)}"
+    )
+
+
+def react(visit: Visit, order: Order, reaction: Reaction) -> None:
+    with visit.outbox.optional("react"):
+        visit.outbox.do(
+            partial(visit.forge.commenter.react, order.comment, reaction), Post(f"react: {reaction}")
+        )
+
+
+def reply(visit: Visit, order: Order, text: str) -> None:
+    """Answer where the command was given, unless an earlier attempt has."""
+    if _has_reply(visit, order):
+        return
+    commenter, number = visit.forge.commenter, visit.pull.number
+    write = (
+        partial(commenter.reply, number, order.thread) if order.thread else partial(commenter.comment, number)
+    )
+    visit.outbox.send("reply", write, text, tag=visit.tags.write("reply", order.job))
+
+
+def _has_reply(visit: Visit, order: Order) -> bool:
+    posts = order.thread.comments if order.thread else visit.comments
+    return any(visit.tags.read("reply", each) == order.job for each in posts)
+
+
+def _save(visit: Visit, order: Order, effect: Effect, reaction: Reaction) -> None:
+    visit.commit(
+        lambda state: effect.change(state).spending(visit.usage).having_handled(order.job),
+        {order.job: Delivery(effect.reply, effect.close, reaction)},
+    )
+
+
+def _deliver(visit: Visit, order: Order) -> None:
+    """The summary goes last: its marker tells every runner that the command needs nothing more."""
+    delivery = visit.memory.undelivered(order.job) or Delivery()
+    reply(visit, order, delivery.reply)
+    threads.close(visit, delivery.close, "Closed")
+    gate.publish(visit)
+    react(visit, order, delivery.reaction)
+    if visit.memory.summary or order.command.verb != "help":
+        summary.publish(visit)
+    visit.memory.delivered(order.job)

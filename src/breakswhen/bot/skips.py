@@ -1,0 +1,83 @@
+"""Reasons to leave a pull request alone, and what each means for the gate."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from breakswhen.bot.trigger import Trigger
+from breakswhen.bot.visit import Visit
+from breakswhen.engines import Gateway
+from breakswhen.errors import UsageError
+from breakswhen.github.values import Conclusion
+from breakswhen.settings.github import GitHub
+
+_DEPENDABOT = "dependabot[bot]"
+
+
+@dataclass(frozen=True)
+class Skip:
+    """Why nothing is reviewed."""
+
+    reason: str
+    conclusion: Conclusion | None = None
+    """For the check, if it is to say anything. Neutral lets a pull request merge."""
+
+
+def by_owner(trigger: Trigger, github: GitHub) -> Skip | None:
+    owner = trigger.repository.partition("/")[0]
+    if owner.lower() in map(str.lower, github.deny_owners):
+        return Skip(f"the owner {owner} is in github.deny_owners")
+    allowed = not github.allow_owners or owner.lower() in map(str.lower, github.allow_owners)
+    if not allowed and trigger.kind != "requested":
+        return Skip(f"the owner {owner} is not in github.allow_owners")
+    return None
+
+
+def by_rule(visit: Visit) -> Skip | None:
+    """Why there is no automatic review. A maintainer's choice comes first, as it lets the change merge."""
+    if reason := next(_chosen_by_a_maintainer(visit), None):
+        return Skip(reason, "neutral")
+    if reason := next(_brought_about_by_the_author(visit), None):
+        return Skip(reason, "action_required")
+    return None
+
+
+def _chosen_by_a_maintainer(visit: Visit) -> Iterator[str]:
+    pull, rules = visit.pull, visit.settings.pull_requests
+    if pull.draft and not rules.review_drafts:
+        yield "it is a draft, and will be reviewed once it is ready"
+    if not rules.auto:
+        yield "automatic reviews are off (pull_requests.auto)"
+    if visit.state.paused:
+        yield "automatic reviews of this pull request are paused"
+    if any(_matches(label, rules.ignore_labels) for label in pull.labels):
+        yield "one of its labels is in pull_requests.ignore_labels"
+    if _matches(pull.author.login, rules.ignore_authors):
+        yield "its author is in pull_requests.ignore_authors"
+
+
+def _brought_about_by_the_author(visit: Visit) -> Iterator[str]:
+    pull, rules = visit.pull, visit.settings.pull_requests
+    if _matches(pull.title, rules.ignore_titles):
+        yield "its title is in pull_requests.ignore_titles"
+    if _matches(pull.head_branch, rules.ignore_branches):
+        yield "its branch is in pull_requests.ignore_branches"
+    if _matches(pull.base_branch, rules.ignore_base_branches):
+        yield "its target branch is in pull_requests.ignore_base_branches"
+    if pull.fork and not _has_key(visit):
+        yield "it comes from a fork, and this run has no key for a model"
+    if pull.author.login == _DEPENDABOT and not _has_key(visit):
+        yield "it comes from Dependabot, which has secrets of its own and no key for a model among them"
+
+
+def _matches(text: str, patterns: Iterable[str]) -> bool:
+    """Brackets are literal, as they are common in titles and in the names of bots."""
+    return any(fnmatchcase(text.lower(), pattern.lower().replace("[", "[[]")) for pattern in patterns)
+
+
+def _has_key(visit: Visit) -> bool:
+    specs = visit.settings.model
+    try:
+        return specs == ("none",) or bool(Gateway(visit.settings, visit.bot.environ).panel(specs).models)
+    except UsageError:
+        return False

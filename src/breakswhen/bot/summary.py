@@ -1,0 +1,80 @@
+"""The one summary comment."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from breakswhen.bot import marker
+from breakswhen.bot.outbox import MAX_BODY
+from breakswhen.bot.visit import Visit
+from breakswhen.github.forge import NotFound
+from breakswhen.report import inert, markdown, wording
+from breakswhen.review import stored
+
+_MOST_MUTES_NAMED = 10
+
+
+def publish(visit: Visit) -> None:
+    """Bring the summary and its marker up to date with the state."""
+    outbox, commenter, existing = visit.outbox, visit.forge.commenter, visit.memory.summary
+    outbox.safe(stored.dump(visit.state).decode())  # Once compressed, a key could no longer be seen.
+    tag = visit.tags.write("summary", marker.encode(visit.state))
+    text = _render(visit, MAX_BODY - len(tag))
+    if existing and existing.body == tag + text:
+        return
+    try:
+        if existing:
+            outbox.send("summary, edited", partial(commenter.edit, existing), text, tag=tag)
+            visit.memory.posted(replace(existing, body=tag + text))
+            return
+    except NotFound:
+        pass  # Someone has deleted it.
+    if created := outbox.send("summary", partial(commenter.comment, visit.pull.number), text, tag=tag):
+        visit.memory.posted(created)
+
+
+def _render(visit: Visit, limit: int) -> str:
+    below = markdown.join(*_decisions(visit), _footer(visit))
+    if not (review := visit.state.review):
+        return markdown.join("## breakswhen: Not reviewed yet", below)
+    cost, link = visit.settings.pull_requests.show_cost, visit.bot.report_url or ""
+    return markdown.join(
+        markdown.render(review, cost=cost, limit=limit - len(below), full_report=link), below
+    )
+
+
+def _decisions(visit: Visit) -> Iterator[str]:
+    """What people have told the reviewer."""
+    state = visit.state
+    if glass := state.glass:
+        yield f"**Break glass:** {inert.code(glass.by)} passed the gate for {glass.commit}."
+    if state.paused:
+        yield f"**Paused:** pushes are not reviewed until someone comments {say(visit, 'resume')}."
+    if state.choices:
+        yield f"**Configured:** {inert.code(' '.join(map('='.join, state.choices.items())))}"
+    mutes = [
+        f"{_short_code(mute.file)}: {_short_code(mute.quote)}, by {_short_code(mute.by)}"
+        for mute in reversed(state.history.mutes)
+    ]
+    lines = "\n".join(f"- {line}" for line in wording.bounded(mutes, _MOST_MUTES_NAMED))
+    yield markdown.folded(f"{len(mutes):,} muted", lines)
+
+
+def _short_code(text: str) -> str:
+    return inert.code(wording.shorten(text.strip(), 120))
+
+
+def _footer(visit: Visit) -> str:
+    state = visit.state
+    parts = ["Written by AI, which can be wrong"]
+    if state.review:
+        parts.append(f"commit {state.commit[:12]}")
+    if visit.settings.pull_requests.show_cost and state.history.spent.calls:
+        parts.append(f"in all, {wording.spending(state.history.spent)}")
+    parts.append(f"{say(visit, 'help')} lists the commands")
+    return f"<sub>{' · '.join(parts)}</sub>"
+
+
+def say(visit: Visit, words: str) -> str:
+    """A command, as our own text shows it. In code it mentions nobody, and commands nothing."""
+    return f"`@{visit.host_settings.github.handle} {words}`"

@@ -1,0 +1,110 @@
+"""One run of the handler on one pull request."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cached_property
+
+from breakswhen.bot import description
+from breakswhen.bot.memory import Delivery, Memory
+from breakswhen.bot.outbox import Outbox
+from breakswhen.bot.state import State
+from breakswhen.bot.tags import Tags
+from breakswhen.bot.values import Bot
+from breakswhen.budget import Budget, Usage
+from breakswhen.cache import Cache, digest
+from breakswhen.change import Change
+from breakswhen.engines import Gateway
+from breakswhen.findings import Severity
+from breakswhen.github.forge import Forge
+from breakswhen.github.values import Comment, PullRequest, Thread
+from breakswhen.settings import REPOSITORY_FILE, Settings
+
+
+class Visit:
+    """What each step needs. Nothing is read, fetched or reserved until a step asks for it."""
+
+    def __init__(self, bot: Bot, pull: PullRequest) -> None:
+        self.bot = bot
+        self.pull = pull
+        self.host_settings = bot.sources.settings()
+        self.outbox = Outbox(bot.masker, dry_run=bot.dry_run)
+        self.cap_note: str | None = None
+        """Set if the pull request's own cap left this run less than a run may have."""
+        self._budget = Budget(0, 0)
+
+    @property
+    def forge(self) -> Forge:
+        return self.bot.forge
+
+    @property
+    def state(self) -> State:
+        return self.memory.state
+
+    @cached_property
+    def settings(self) -> Settings:
+        """With the file of the target branch, which the pull request cannot change, and with `configure`."""
+        sources = self.bot.sources
+        flags = {**sources.flags, **self.state.choices} | (
+            {"model": "none"} if self.bot.scanners_only else {}
+        )
+        file = self.forge.reader.read_file(REPOSITORY_FILE, self.pull.base_branch)
+        settings = replace(sources, flags=flags).settings(file)
+        needs_a_gate = (settings.github.check or settings.github.request_changes) and not settings.fail_on
+        return settings.model_copy(update={"fail_on": Severity.BLOCKING}) if needs_a_gate else settings
+
+    @cached_property
+    def tags(self) -> Tags:
+        github = self.host_settings.github
+        return Tags(github.bot_login or self.forge.reader.login(), github.instance)
+
+    @cached_property
+    def comments(self) -> Sequence[Comment]:
+        return self.forge.reader.comments(self.pull.number)
+
+    @cached_property
+    def threads(self) -> Sequence[Thread]:
+        return self.forge.reader.threads(self.pull.number)
+
+    @cached_property
+    def finding_threads(self) -> Mapping[str, Thread]:
+        """The threads that we started, by the id of their finding."""
+        tagged = (
+            (self.tags.read("finding", each.comments[0]), each) for each in self.threads if each.comments
+        )
+        return {finding: thread for finding, thread in tagged if finding}
+
+    @cached_property
+    def memory(self) -> Memory:
+        store = Cache(self.bot.records or self.host_settings.cache_dir / "pull-requests")
+        key = digest(self.pull.url, self.tags)
+        return Memory(self.tags, self.comments, store, key, saves=not self.bot.dry_run)
+
+    @property
+    def usage(self) -> Usage:
+        return self._budget.spent
+
+    @property
+    def as_written(self) -> PullRequest:
+        """The pull request without our own block in its description."""
+        return replace(self.pull, body=description.without_block(self.pull.body, self.tags))
+
+    def open_change(self) -> AbstractContextManager[Change]:
+        return self.forge.reader.open_change(self.as_written)
+
+    def open_gateway(self, settings: Settings) -> Gateway:
+        """This run's one gateway, with no more than what is left of the pull request's caps."""
+        gateway = self.bot.gateway(settings)
+        self._budget, github, spent = gateway.budget, settings.github, self.state.history.spent
+        cost = max(0, github.max_pull_request_cost - (spent.cost_usd or 0))
+        tokens = max(0, github.max_pull_request_tokens - spent.tokens)
+        if cost < self._budget.max_cost:
+            self._budget.max_cost = cost
+            self.cap_note = f"this pull request had ${cost:.2f} left of github.max_pull_request_cost"
+        if tokens < self._budget.max_tokens:
+            self._budget.max_tokens = tokens
+            self.cap_note = f"this pull request had {tokens:,} tokens left of github.max_pull_request_tokens"
+        return gateway
+
+    def commit(self, change: Callable[[State], State], deliveries: Mapping[str, Delivery]) -> None:
+        self.memory.commit(change, lambda: self.forge.reader.comments(self.pull.number), deliveries)
