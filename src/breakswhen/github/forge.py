@@ -5,8 +5,8 @@
         forge = hub.forge("owner/name").comments_only()     # cannot approve or edit a description
         poller = hub.poller("owner/name")
 
-`Token` and `App` are in `github.credentials`. A client may be shared between threads. Every list is read to its
-last page. Passing failures are retried, and a write is read back before a retry, so none is made twice.
+`Token` and `App` are in `github.credentials`. A client may be shared between threads. Every list is read to
+its last page. Passing failures are retried, and a write is read back before a retry, so none is made twice.
 """
 
 from collections.abc import Sequence
@@ -119,7 +119,7 @@ class Checks(Protocol):
         """The newest check of this name on `commit` that our own account completed."""
 
     def publish(self, check: Check) -> None:
-        """Add a check, which supersedes earlier ones of its name. Text is cut to the forge's limits."""
+        """Add a check, which supersedes earlier ones of its name. What passes the forge's limits is cut."""
 
 
 class Tracker(Protocol):

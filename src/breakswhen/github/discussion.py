@@ -1,0 +1,86 @@
+"""Comments and threads, by GraphQL: REST tells neither who edited a comment nor which thread it is in."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from breakswhen.github.api import Api
+from breakswhen.github.payloads import Json, understood
+from breakswhen.github.values import GHOST, Account, Comment, Thread
+
+_ACTOR = "{ __typename login ... on User { databaseId } ... on Bot { databaseId } }"
+_COMMENT = f"fullDatabaseId body url createdAt lastEditedAt author {_ACTOR} editor {_ACTOR}"
+_MORE = "pageInfo { hasNextPage endCursor }"
+_OF_PULL_REQUEST = """
+query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) { %s } }
+}"""
+_COMMENT_PAGE = f"page: comments(first: 100, after: $after) {{ {_MORE} nodes {{ {_COMMENT} }} }}"
+_THREAD = f"id path isResolved comments(first: 20) {{ {_MORE} nodes {{ {_COMMENT} }} }}"
+_COMMENTS = _OF_PULL_REQUEST % _COMMENT_PAGE
+_THREADS = (
+    _OF_PULL_REQUEST % f"page: reviewThreads(first: 100, after: $after) {{ {_MORE} nodes {{ {_THREAD} }} }}"
+)
+_REPLIES = """
+query($id: ID!, $after: String) { node(id: $id) { ... on PullRequestReviewThread { PAGE } } }
+""".replace("PAGE", _COMMENT_PAGE)
+_RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }"
+
+
+@understood()
+def comments(api: Api, repository: str, number: int) -> list[Comment]:
+    return [_comment(node, inline=False) for node in _of_pull_request(api, _COMMENTS, repository, number)]
+
+
+@understood()
+def threads(api: Api, repository: str, number: int) -> list[Thread]:
+    return [_thread(api, node) for node in _of_pull_request(api, _THREADS, repository, number)]
+
+
+def resolve(api: Api, thread: Thread) -> None:
+    api.graphql(_RESOLVE, id=thread.id)
+
+
+def _of_pull_request(api: Api, query: str, repository: str, number: int) -> Iterator[Json]:
+    owner, name = repository.split("/")
+    return _nodes(api, query, ("repository", "pullRequest"), owner=owner, name=name, number=number)
+
+
+def _nodes(api: Api, query: str, route: tuple[str, ...], **variables: object) -> Iterator[Json]:
+    while True:
+        page = api.graphql(query, **variables)
+        for step in (*route, "page"):
+            page = page[step]
+        yield from page["nodes"]
+        if not page["pageInfo"]["hasNextPage"]:
+            return
+        variables["after"] = page["pageInfo"]["endCursor"]
+
+
+def _thread(api: Api, node: Json) -> Thread:
+    nodes, more = node["comments"]["nodes"], node["comments"]["pageInfo"]
+    if more["hasNextPage"]:
+        nodes = [*nodes, *_nodes(api, _REPLIES, ("node",), id=node["id"], after=more["endCursor"])]
+    return Thread(
+        node["id"], node["path"], node["isResolved"], tuple(_comment(n, inline=True) for n in nodes)
+    )
+
+
+def _comment(node: Json, *, inline: bool) -> Comment:
+    return Comment(
+        id=int(node["fullDatabaseId"]),
+        body=node["body"],
+        author=_account(node["author"]),
+        created_at=datetime.fromisoformat(node["createdAt"]),
+        url=node["url"],
+        inline=inline,
+        editor=_account(node["editor"]) if node["lastEditedAt"] else None,
+    )
+
+
+def _account(actor: Json | None) -> Account:
+    """GraphQL leaves `[bot]` off a bot's login, and a person can hold the name without it."""
+    if not actor or "databaseId" not in actor:
+        return GHOST
+    is_bot = actor["__typename"] == "Bot"
+    login = actor["login"].removesuffix("[bot]") + "[bot]" * is_bot
+    return Account(actor["databaseId"], login, is_bot)
