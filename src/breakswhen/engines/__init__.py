@@ -1,7 +1,19 @@
 """Models of every kind, behind one gateway that masks, caps, retries and remembers."""
 
+from breakswhen.engines.engine import as_text
 from breakswhen.engines.gateway import Gateway, Panel
 from breakswhen.engines.model import Model
 from breakswhen.engines.request import Answer, ModelError, QuotaError, Request, TooLong, Tools
 
-__all__ = ["Answer", "Gateway", "Model", "ModelError", "Panel", "QuotaError", "Request", "TooLong", "Tools"]
+__all__ = [
+    "Answer",
+    "Gateway",
+    "Model",
+    "ModelError",
+    "Panel",
+    "QuotaError",
+    "Request",
+    "TooLong",
+    "Tools",
+    "as_text",
+]

@@ -3,10 +3,12 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from breakswhen.budget import Usage, estimate_tokens
-from breakswhen.engines.request import ModelError, Tools
+from breakswhen.engines.request import ModelError, Request, Tools
+from breakswhen.engines.schema import strict_schema
 
 NOTHING = Usage()
 
@@ -22,6 +24,12 @@ class Prompt:
     date: str
     shares_prefix: bool
     tools: Tools | None
+
+    @classmethod
+    def of(cls, request: Request[Any], mask: Callable[[str], str]) -> "Prompt":
+        texts = (mask(request.instructions), mask(request.input), mask(request.task))
+        today = datetime.now(UTC).date().isoformat()
+        return cls(*texts, strict_schema(request.reply_type), today, request.shares_prefix, request.tools)
 
     @property
     def system(self) -> str:
@@ -40,6 +48,12 @@ class Prompt:
     def content(self) -> tuple[object, ...]:
         """All that makes it the same question on another day."""
         return self.instructions, self.input, self.task, self.schema, self.tools and self.tools.tree_id
+
+
+def as_text(request: Request[Any]) -> str:
+    """The words that `request` sends, in their order."""
+    prompt = Prompt.of(request, mask=str)
+    return f"{prompt.system}\n\n{prompt.user}"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The only road to a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from breakswhen.budget import Budget, Call
@@ -10,8 +10,9 @@ from breakswhen.engines.providers import Endpoint, MissingKey, default_specs, re
 from breakswhen.errors import UsageError
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings
-from breakswhen.settings.models import NamedModel
 from breakswhen.trace import Trace
+
+_OF_ONE_MODEL = {"window": None, "max_output_tokens": None, "price": None}
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,11 @@ class Gateway:
         """Stored replies that saved a call, with the usage that they first had."""
         self._shared = Shared(settings, environ, self.budget, self.masker, trace, self.calls, self.reused)
 
-    def panel(self, specs: Sequence[str]) -> Panel:
-        """The models that `specs` name or, given none, the one that the key present picks."""
+    def panel(self, specs: Sequence[str], *, sending: bool = True) -> Panel:
+        """The models that `specs` name or, given none, the one that the key present picks.
+
+        Unless they are for `sending`, they need no key.
+        """
         if "none" in (spec.strip().lower() for spec in specs):
             if len(set(specs)) > 1:
                 raise UsageError("the model `none` cannot be part of an ensemble")
@@ -52,13 +56,13 @@ class Gateway:
         endpoints, keyless = [], []
         for spec in dict.fromkeys(specs or default_specs(self.environ)):
             try:
-                endpoints.append(resolve(spec, self.settings, self.environ))
+                endpoints.append(resolve(spec, self.settings, self.environ, sending=sending))
             except MissingKey as error:
                 keyless.append(error)
         if keyless and not endpoints:
             raise keyless[0]
         self._refuse_shared_url(endpoints)
-        models = {model.key: model for model in map(self._model, endpoints)}
+        models = {model.key: model for model in (self._model(each, sending) for each in endpoints)}
         return Panel(tuple(models.values()), tuple(f"{error}, so it was left out" for error in keyless))
 
     def _refuse_shared_url(self, endpoints: Sequence[Endpoint]) -> None:
@@ -72,19 +76,16 @@ class Gateway:
                 remedy="give the endpoint to its own model, under [models] in the host's settings",
             )
 
-    def _model(self, endpoint: Endpoint) -> Model:
-        endpoints = [
-            endpoint,
-            *filter(None, (self._fallback(spec, endpoint) for spec in self.settings.fallback_models)),
-        ]
+    def _model(self, first: Endpoint, sending: bool) -> Model:
+        endpoints = (first, *self._fallbacks(first, sending))
         return Model([Line(each, self._shared) for each in endpoints], self._shared)
 
-    def _fallback(self, spec: str, first: Endpoint) -> Endpoint | None:
-        """Only of the same provider. Unless it has settings of its own, it keeps the endpoint and key."""
-        named = self.settings.models.get(spec)
-        kind, model = split(named.model if named else spec, self.settings)
-        if kind != first.kind or (model == first.model and not named):
-            return None
-        if named:
-            return resolve(spec, self.settings, self.environ)
-        return replace(first, model=model, stated=NamedModel(model=spec))
+    def _fallbacks(self, first: Endpoint, sending: bool) -> Iterator[Endpoint]:
+        """Only of the same provider. One without settings of its own keeps the endpoint and the key."""
+        for spec in self.settings.fallback_models:
+            named = self.settings.models.get(spec)
+            kind, model = split(named.model if named else spec, self.settings)
+            if kind == first.kind and named and named != first.stated:
+                yield resolve(spec, self.settings, self.environ, sending=sending)
+            elif kind == first.kind and model != first.model:
+                yield replace(first, model=model, stated=first.stated.model_copy(update=_OF_ONE_MODEL))

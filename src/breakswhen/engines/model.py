@@ -6,7 +6,6 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from breakswhen.budget import Call, Usage
 from breakswhen.cache import Cache, digest
@@ -75,16 +74,7 @@ class Model:
             self._store.put(self._key(self._prompt(request)), b"")
 
     def _prompt(self, request: Request[ReplyT]) -> Prompt:
-        mask = self._shared.masker.mask
-        return Prompt(
-            mask(request.instructions),
-            mask(request.input),
-            mask(request.task),
-            schema.strict_schema(request.reply_type),
-            datetime.now(UTC).date().isoformat(),
-            request.shares_prefix,
-            request.tools,
-        )
+        return Prompt.of(request, self._shared.masker.mask)
 
     def _key(self, prompt: Prompt) -> str:
         return digest("reply", _FORMAT, self.key, prompt.content)

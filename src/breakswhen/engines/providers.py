@@ -19,14 +19,13 @@ class Provider:
     needs_key: bool = False
     url_variable: str = ""
     needs_url: bool = False
-    default: str = ""
-    """The model that its key picks."""
+    default: str | None = None
+    """The model to use when none is named. It is empty for a program that makes its own choice."""
     price_list: str | None = None
     """Its name in genai-prices."""
     hosted: bool = False
     """Whether it is a maker's or a cloud's own API, with long replies and a prompt cache."""
     takes_url: bool = True
-    needs_name: bool = True
 
 
 PROVIDERS: Mapping[str, Provider] = {
@@ -66,11 +65,14 @@ PROVIDERS: Mapping[str, Provider] = {
     "bedrock": Provider(keys=("AWS_BEARER_TOKEN_BEDROCK",), price_list="aws", hosted=True),
     "openai-compatible": Provider(keys=("BREAKSWHEN_API_KEY",), needs_url=True),
     "ollama": Provider(keys=("OLLAMA_API_KEY",), url_variable="OLLAMA_HOST"),
-    "claude-cli": Provider(url_variable="ANTHROPIC_BASE_URL", price_list="anthropic", needs_name=False),
-    "codex-cli": Provider(price_list="openai", needs_name=False),
+    "claude-cli": Provider(url_variable="ANTHROPIC_BASE_URL", price_list="anthropic", default=""),
+    "codex-cli": Provider(price_list="openai", default=""),
     "command": Provider(takes_url=False),
     "spool": Provider(takes_url=False),
 }
+
+
+_DEFAULT = "default"
 
 
 class MissingKey(UsageError):
@@ -94,7 +96,7 @@ class Endpoint:
 
     @property
     def name(self) -> str:
-        return f"{self.kind}:{self.model}" if self.model else self.kind
+        return f"{self.kind}:{self.model or _DEFAULT}"
 
 
 def default_specs(environ: Mapping[str, str]) -> list[str]:
@@ -103,13 +105,13 @@ def default_specs(environ: Mapping[str, str]) -> list[str]:
     return [f"{kind}:{PROVIDERS[kind].default}" for kind in present][:1]
 
 
-def resolve(spec: str, settings: Settings, environ: Mapping[str, str]) -> Endpoint:
+def resolve(spec: str, settings: Settings, environ: Mapping[str, str], *, sending: bool = True) -> Endpoint:
     stated = settings.models.get(spec) or NamedModel(model=spec)
     kind, model = split(stated.model, settings)
     provider = PROVIDERS[kind]
     variables = (stated.api_key_env,) if stated.api_key_env else provider.keys
     key = _first(environ, *variables)
-    if not key and (provider.needs_key or stated.api_key_env):
+    if sending and not key and (provider.needs_key or stated.api_key_env):
         raise MissingKey(f"{spec} needs a key in {variables[0]}", remedy="export it, or put it in .env")
     if key and not (key.isascii() and key.isprintable()):
         raise UsageError(f"the key in {variables[0]} holds a line break or a character that no key has")
@@ -119,7 +121,7 @@ def resolve(spec: str, settings: Settings, environ: Mapping[str, str]) -> Endpoi
             f"the endpoint of {spec} is not a URL", remedy="write it like http://localhost:8080/v1"
         )
     url = url or _first(environ, provider.url_variable)
-    if provider.needs_url and not url:
+    if sending and provider.needs_url and not url:
         raise UsageError(f"{spec} needs an endpoint", remedy="pass --base-url URL")
     return Endpoint(kind, model, stated, url and url.rstrip("/"), key)
 
@@ -133,9 +135,11 @@ def split(spec: str, settings: Settings) -> tuple[str, str]:
         raise UsageError(
             f"unknown model or provider `{kind}`", remedy=f"did you mean `{near[0]}`?" if near else known
         )
-    if provider.needs_name and not (model or provider.default):
+    if provider.default is not None and model in ("", _DEFAULT):
+        return kind.lower(), provider.default
+    if not model:
         raise UsageError(f"`{spec}` is incomplete", remedy=f"say which one, as in {kind}:NAME")
-    return kind.lower(), model or provider.default
+    return kind.lower(), model
 
 
 def _is_web_address(url: str) -> bool:
