@@ -40,10 +40,11 @@ def _ever_smaller(state: State) -> Iterator[State]:
     yield state
     state = replace(state, history=replace(state.history, seen={}))
     yield state
-    history = replace(state.history, overview=replace(state.history.overview, walkthrough={}))
+    overview = replace(state.history.overview, walkthrough={})
+    history = replace(state.history, overview=overview, hidden=(), trees="")
     state = replace(state, history=history, review=state.review and _abridged(state.review), unannounced=())
     yield state
-    most = max(len(state.history.findings), len(state.findings))
+    most = max(len(history.findings), len(state.review.findings) if state.review else 0)
     while True:
         yield _with_best(state, most)
         if not most:
@@ -67,12 +68,14 @@ def _abridged(review: Review) -> Review:
 def _with_best(state: State, most: int) -> State:
     """Without its key, the history has the next round look at everything again."""
     best = sorted(state.history.findings, key=lambda each: (each.severity.rank, -each.confidence))[:most]
-    history = replace(state.history, findings=tuple(map(_brief, best)), key="", trees="")
+    history = replace(state.history, findings=tuple(map(_brief, best)), key="")
     review = state.review
     if review and len(review.findings) > most and review.status == "complete":
         review = replace(review, status="partial", reasons=("there were too many findings to keep",))
     review = review and replace(review, findings=tuple(map(_brief, review.findings[:most])))
-    return replace(state, history=history, review=review, listed=(), blocking=state.blocking[: most + 1])
+    # An id that no finding has cannot be muted, so the gate stays tripped for those that were dropped.
+    blocking = (*state.blocking[:most], "more") if len(state.blocking) > most else state.blocking
+    return replace(state, history=history, review=review, listed=(), blocking=blocking)
 
 
 def _brief(finding: Finding) -> Finding:

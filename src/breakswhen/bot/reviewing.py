@@ -12,7 +12,7 @@ from breakswhen.bot.state import State
 from breakswhen.bot.values import Post
 from breakswhen.bot.visit import Visit
 from breakswhen.change import Change
-from breakswhen.findings import Review
+from breakswhen.findings import Review, Status
 from breakswhen.github.forge import HeadMoved
 from breakswhen.review.rank import muting, trips
 
@@ -78,7 +78,7 @@ def _review(visit: Visit, change: Change, *, afresh: bool) -> Review:
 
 def _with_our_reasons(visit: Visit, review: Review) -> Review:
     if (why := visit.bot.scanners_only) and review.status != "skipped":
-        status = "failed" if review.status == "failed" else "partial"
+        status: Status = "failed" if review.status == "failed" else "partial"
         return replace(review, status=status, reasons=(f"only scanners ran: {why}", *review.reasons))
     if visit.cap_note and review.status in ("partial", "failed"):
         return replace(review, reasons=(*review.reasons, visit.cap_note))

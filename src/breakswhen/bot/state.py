@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from breakswhen.budget import Usage
 from breakswhen.findings import Closed, Finding, Hidden, History, Mute, Review
+from breakswhen.review.rank import muting
 
 _MOST_HANDLED = 500
 
@@ -45,10 +46,8 @@ class State:
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        """Those that a command can name."""
-        if not self.review:
-            return ()
-        return (*self.review.findings, *(each.finding for each in self.review.hidden if each.finding.number))
+        """The open ones that have ever been shown, which a command can name."""
+        return tuple(each for each in self.history.findings if each.number)
 
     def review_of(self, commit: str) -> Review | None:
         return self.review if self.commit == commit else None
@@ -94,7 +93,11 @@ class State:
         history = replace(self.history, mutes=tuple(dict.fromkeys((*self.history.mutes, *mutes))))
         if not (review := self.review):
             return replace(self, history=history)
-        muted = {each.id: mute for each in self.findings for mute in history.mutes if mute.covers(each)}
+        muted = {
+            each.id: mute
+            for each in (*history.findings, *review.findings)
+            if (mute := muting(each, history.mutes))
+        }
         blocking = tuple(each for each in self.blocking if each not in muted)
         hidden = (
             Hidden(each, f"muted by {muted[each.id].by}") for each in review.findings if each.id in muted
