@@ -10,6 +10,11 @@ class Error(Exception):
         super().__init__(message)
         self.remedy = remedy
 
+    @property
+    def in_full(self) -> str:
+        """Cause and remedy in one sentence, for a report."""
+        return f"{self}; {self.remedy}" if self.remedy else str(self)
+
 
 class UsageError(Error):
     """The command line, the settings or the place where we were run is wrong."""

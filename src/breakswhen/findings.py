@@ -74,6 +74,7 @@ class Finding:
     claim: str
     breaks_when: str
     sources: tuple[str, ...]
+    """Models, as `PROVIDER:NAME`, and scanners, whose names have no colon."""
     line: int | None = None
     """In the new file; for removed code, the line that now stands in its place. None for a whole file."""
     end_line: int | None = None
@@ -81,6 +82,8 @@ class Finding:
     """The whole lines from `line` to `end_line` as the file has them, or the removed lines."""
     old_line: int | None = None
     """Set only when `quote` is removed code: where it started in the old file."""
+    in_diff: bool = False
+    """Whether the change added or removed the quoted code."""
     fix: str | None = None
     """Checked text that replaces the quoted lines, safe to apply in one step."""
     fix_withheld: str | None = None
@@ -94,6 +97,10 @@ class Finding:
     """Stable across rounds, rewording and moved lines. Ranking gives it, with the number."""
     number: int = 0
 
+    @property
+    def by_model(self) -> bool:
+        return any(":" in source for source in self.sources)
+
 
 @dataclass(frozen=True)
 class Hidden:
@@ -101,6 +108,8 @@ class Hidden:
 
     finding: Finding
     reason: str
+    lost: bool = False
+    """Whether it could not be read or placed, so that it may be a real defect which no report shows."""
 
 
 @dataclass(frozen=True)
@@ -181,6 +190,8 @@ class History:
     """For each file, the fingerprints of its reviewed hunks."""
     findings: tuple[Finding, ...] = ()
     """Those still open, under the floors or not."""
+    hidden: tuple[Hidden, ...] = ()
+    """What the checks set aside in the code that is still `seen`."""
     mutes: tuple[Mute, ...] = ()
     last_number: int = 0
     overview: Overview = Overview()

@@ -45,6 +45,8 @@ class Secret:
 
     kind: str
     line: int
+    digest: int
+    """Tells one value from another within this process."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,7 +85,7 @@ def find_secrets(data: bytes) -> Iterator[Secret]:
         value = data[start:end]
         if kind and b"EXAMPLE" not in value and len(set(value)) > 8:
             line, position = line + data.count(b"\n", position, start), start
-            yield Secret(kind, line)
+            yield Secret(kind, line, hash(value))
 
 
 def _spans(data: bytes) -> Iterator[tuple[int, int, str | None]]:

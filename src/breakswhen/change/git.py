@@ -1,5 +1,6 @@
 """Running git so that neither personal settings nor the reviewed files change what it does."""
 
+import io
 import os
 import subprocess
 from collections.abc import Mapping
@@ -135,6 +136,14 @@ class Git:
                 found[header[0].decode()] = output[position : position + int(header[2])]
                 position += int(header[2]) + 1
         return found
+
+    def start_of(self, oid: str) -> bytes:
+        """The first bytes of a blob that is too large to read."""
+        command, pipe = ["git", "cat-file", "blob", oid], subprocess.PIPE
+        with subprocess.Popen(
+            command, cwd=self.directory, env=self.environment, stdout=pipe, stderr=pipe
+        ) as git:
+            return git.stdout.read(io.DEFAULT_BUFFER_SIZE) if git.stdout else b""
 
     def _cat(self, mode: str, oids: list[str]) -> bytes:
         if not oids:

@@ -13,13 +13,12 @@ import platformdirs
 from pydantic import ValidationError
 
 from breakswhen.errors import UsageError
-from breakswhen.settings.schema import Settings
+from breakswhen.settings.schema import ROUTED, Settings
 from breakswhen.settings.section import Section
 from breakswhen.settings.trust import TRUST
 
 REPOSITORY_FILE = ".breakswhen.toml"
 _PREFIX = "BREAKSWHEN_"
-_ROUTED = ("model", "agent", "fan_out", "verify")
 
 Table = Mapping[str, Any]
 
@@ -56,7 +55,7 @@ class Sources:
                 remedy=f"move it to {host_file()}, or pass it as a flag or a {_PREFIX}* variable",
             )
         merged = reduce(_merge, (self.host, repository, self.variables, self.flags))
-        overridden = {key: None for key in _ROUTED if key in self.flags}
+        overridden = {key: None for key in ROUTED if key in self.flags}
         return Settings.model_validate(
             {**merged, "routes": [r | overridden for r in merged.get("routes", ())]}
         )

@@ -25,6 +25,9 @@ from breakswhen.settings.section import AnyCase, Level, Many, Probability, Secti
 Lens = Literal["logic", "security", "performance", "tests", "style"]
 Effort = Literal["minimal", "low", "medium", "high", "xhigh"]
 
+ROUTED = ("model", "agent", "fan_out", "verify")
+"""The settings that a route can replace."""
+
 
 class Rule(Section):
     """A rule of the project. Breaking it is a finding of category `custom`."""

@@ -1,0 +1,89 @@
+"""What a command takes from the machine that it runs on: settings, keys and somewhere to report."""
+
+import io
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TextIO
+
+from breakswhen import __version__
+from breakswhen.change import Git
+from breakswhen.cli.options import Options
+from breakswhen.cli.progress import Progress
+from breakswhen.engines import Gateway
+from breakswhen.errors import UsageError
+from breakswhen.secrets import Masker
+from breakswhen.settings import Settings, Sources
+from breakswhen.trace import Listener, Trace, json_lines
+
+_IMPLIED = {
+    "deep": ("agent", "fan_out", "verify"),
+    "lenses": ("fan_out",),
+    "only_proved": ("prove",),
+    "save_proofs": ("prove",),
+}
+
+
+@dataclass(frozen=True)
+class Host:
+    """One run's surroundings."""
+
+    environ: Mapping[str, str] = field(repr=False)
+    sources: Sources
+    masker: Masker
+    trace: Trace
+    stop_progress: Callable[[], None]
+    """Call it before printing."""
+    color: bool
+    """Whether colour is allowed. It is still used only on a terminal."""
+
+    def gateway(self, settings: Settings) -> Gateway:
+        return Gateway(settings, self.environ, self.trace)
+
+
+@contextmanager
+def open_host(options: Options) -> Iterator[Host]:
+    sources = Sources.read(os.environ, _flags(options), options.get("config"))
+    named_keys = [each.api_key_env for each in sources.settings().models.values() if each.api_key_env]
+    environ = {**_dotenv_keys(named_keys), **{name: value for name, value in os.environ.items() if value}}
+    masker = Masker.for_environment(environ).knowing(*(environ.get(name, "") for name in named_keys))
+    with ExitStack() as stack:
+        progress = Progress(masker)
+        stack.callback(progress.stop)
+        listeners: list[Listener] = [progress.listen]
+        if options.get("debug"):
+            listeners.append(json_lines(stack.enter_context(_open_trace(options["debug"])), masker))
+        trace = Trace(tuple(listeners))
+        trace("start", breakswhen=__version__)
+        color = not options.get("no_color") and "NO_COLOR" not in environ
+        yield Host(environ, sources, masker, trace, progress.stop, color)
+
+
+def _flags(options: Options) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if name in Settings.model_fields and value != ()}
+    return given | {name: True for flag, names in _IMPLIED.items() if options.get(flag) for name in names}
+
+
+def _dotenv_keys(named_keys: list[str]) -> dict[str, str]:
+    """Only keys, and only from a file that git does not track: a repository must not pick our endpoint."""
+    here = Path.cwd()
+    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    file = root / ".env"
+    if not file.is_file() or Git.at(root, os.environ).attempt("ls-files", "--", ":(icase).env").stdout:
+        return {}
+    from dotenv import dotenv_values
+
+    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    values = dotenv_values(stream=io.StringIO(text), interpolate=False).items()
+    return {
+        name: value for name, value in values if value and (name.endswith("_API_KEY") or name in named_keys)
+    }
+
+
+def _open_trace(path: Path) -> TextIO:
+    if path.is_symlink():
+        raise UsageError(f"{path} is a link, and the trace is never written through one")
+    path.unlink(missing_ok=True)  # It may be a hard link.
+    return open(path, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600))

@@ -1,0 +1,110 @@
+"""The entry point, and the one place where a failure becomes a message and an exit code."""
+
+import gc
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Mapping
+from typing import NoReturn
+
+import click
+
+from breakswhen import __version__
+from breakswhen.errors import Error
+
+# Listed here so that `--help` imports none of them.
+COMMANDS: Mapping[str, str] = {
+    "review": "Review a change or a pull request. This is the default.",
+    "ask": "Ask a question about a change.",
+    "describe": "Write a pull request description.",
+    "docstrings": "Write docstrings for the changed code.",
+    "tests": "Write tests, starting from the findings' breaking inputs.",
+    "init": "Write a settings file for this repository.",
+    "doctor": "Check the setup, and try the model on a planted bug.",
+    "eval": "Measure review quality and cost on known cases.",
+    "backtest": "See which of your own past regressions it would have caught.",
+    "gc": "Clear the cache and stale scratch folders.",
+    "action": "Handle a GitHub Actions event.",
+    "daemon": "Review many repositories within one budget.",
+}
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"breakswhen.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        first = args[0] if args else "-"
+        is_for_review = "/" in first or (first.startswith("-") and first not in ("-h", "--help", "--version"))
+        completing_a_command = ctx.resilient_parsing and not args
+        return super().parse_args(
+            ctx, ["review", *args] if is_for_review and not completing_a_command else args
+        )
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except Error as error:
+            _fail(str(error), error.remedy, error.exit_code)
+        except (KeyboardInterrupt, click.Abort):
+            _fail("interrupted", None, _INTERRUPTED)
+        except BrokenPipeError:
+            # Python flushes at exit, which would fail again. Exit 1 would read as a finding.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(Error.exit_code)
+        except OSError as error:
+            _fail(str(error), None, Error.exit_code)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:  # noqa: BLE001 - Python's own exit code, 1, would read as a finding.
+            import traceback
+
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            cause = f"unexpected {type(error).__name__} at {where.filename}:{where.lineno}: {error}"
+            _fail(cause, "this is a fault in breakswhen; please report it", Error.exit_code)
+
+
+def _fail(message: str, remedy: str | None, exit_code: int) -> NoReturn:
+    from breakswhen.report import inert
+    from breakswhen.secrets import Masker
+
+    masker = Masker.for_environment(os.environ)
+    for label, color, text in (("error:", "red", message), (" help:", "cyan", remedy)):
+        if text:
+            heading = label if os.environ.get("NO_COLOR") else click.style(label, fg=color, bold=True)
+            click.echo(f"{heading} {inert.terminal(masker.mask(text))}", err=True)
+    sys.exit(exit_code)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="breakswhen")
+def cli() -> None:
+    """Review a code change with your own model, and hear only of defects with a breaking input.
+
+    With no command, review the uncommitted work. `breakswhen review --help` lists the flags.
+    """
+
+
+def main() -> None:
+    # Start-up is mostly imports, which make many objects and no garbage.
+    gc.set_threshold(100_000)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    cli(prog_name="breakswhen")

@@ -1,0 +1,162 @@
+"""What `breakswhen review` does once its flags are parsed."""
+
+import asyncio
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import click
+
+from breakswhen.change import Change, Git
+from breakswhen.change.targets import open_uncommitted
+from breakswhen.cli.host import Host, open_host
+from breakswhen.cli.options import Options
+from breakswhen.cli.targets import check_target, local_rounds, open_target
+from breakswhen.engines import Gateway, as_text
+from breakswhen.errors import UsageError
+from breakswhen.findings import Review, Severity
+from breakswhen.report import inert, json, markdown, sarif, terminal, wording
+from breakswhen.review import pipeline
+from breakswhen.review.plan import plan
+from breakswhen.settings import Settings
+
+_FORMATS = ("json", "sarif", "markdown")
+_NEEDS = {
+    "message": ("commit",),
+    "post": ("target", "all_open"),
+    "dry_run": ("target", "all_open"),
+    "all_open": ("repo",),
+    "repo": ("all_open",),
+    "max_prs": ("all_open",),
+}
+_CLASHES = (
+    _FORMATS,
+    ("show_prompt", "commit", "all_open"),
+    ("commit", "apply_fixups"),
+    ("diff", "apply_fixups"),
+)
+
+
+def run(options: Options) -> int:
+    """Review, print, act, and return the exit code."""
+    _check_flags(options)
+    with open_host(options) as host:
+        if options["show_prompt"]:
+            return _show_prompt(host, options)
+        if options["target"] or options["all_open"]:
+            return _pull_requests(host, options)
+        return _commit(host, options) if options["commit"] else _local(host, options)
+
+
+def _local(host: Host, options: Options) -> int:
+    with open_target(host, options) as change:
+        settings = host.sources.settings(change.repository_settings())
+        review = _review(change, settings, host.gateway(settings), host, options)
+        if settings.apply_fixups and not options["diff"]:
+            from breakswhen.review.fixups import apply_fixups
+
+            git = Git.discover(Path.cwd(), host.environ)
+            _tell(apply_fixups(review, change, settings, git, os.environ))
+    return review.exit_code
+
+
+def _commit(host: Host, options: Options) -> int:
+    from breakswhen.review.assists import write_message
+    from breakswhen.review.commit import commit, tree_to_commit
+
+    git = Git.discover(Path.cwd(), host.environ)
+    staged = tree_to_commit(git, only_staged=options["staged"])
+    with open_uncommitted(git, host.masker, tree=staged.tree) as change:
+        settings = host.sources.settings(change.repository_settings())
+        settings = settings.model_copy(update={"fail_on": settings.fail_on or Severity.IMPORTANT})
+        gateway = host.gateway(settings)
+        review = _review(change, settings, gateway, host, options)
+        if staged.untracked:
+            _tell(f"Untracked, so left out: {', '.join(staged.untracked)}")
+        if review.exit_code or review.status != "complete":
+            _tell("Nothing was committed.")
+            return review.exit_code
+        message = options["message"] or asyncio.run(write_message(change, settings, gateway))
+    host.stop_progress()
+    _tell(commit(git, staged, message, os.environ))
+    return 0
+
+
+def _pull_requests(host: Host, options: Options) -> int:
+    from breakswhen.cli.pull_request import review_pull_requests
+
+    codes = {0}
+    for review in review_pull_requests(host, options):
+        _print(review, host, options)
+        codes.add(review.exit_code)
+    return 1 if 1 in codes else max(codes)
+
+
+def _review(change: Change, settings: Settings, gateway: Gateway, host: Host, options: Options) -> Review:
+    rounds = local_rounds(change, settings, options)
+    review = asyncio.run(pipeline.review(change, settings, gateway, rounds.recall()))
+    rounds.remember(review.history)
+    _print(review, host, options)
+    return review
+
+
+def _print(review: Review, host: Host, options: Options) -> None:
+    host.stop_progress()
+    width, detail = shutil.get_terminal_size().columns, options["usage_detail"]
+    extras = {"show_hidden": options["show_hidden"], "prompts": options["agent_prompts"]}
+    if options["json"] or options["sarif"] or options["markdown"]:
+        if options["markdown"]:
+            click.echo(markdown.render(review, usage_detail=detail, **extras))
+        else:
+            click.echo((json if options["json"] else sarif).render(review))
+        color = host.color and sys.stderr.isatty()
+        click.echo(terminal.ending(review, color=color, width=width, usage_detail=detail), err=True)
+    else:
+        color = host.color and sys.stdout.isatty()
+        click.echo(terminal.render(review, color=color, width=width, usage_detail=detail, **extras))
+    if options["save_proofs"]:
+        from breakswhen.review.prove import save_proofs
+
+        for path in save_proofs(review.findings, options["save_proofs"]):
+            _tell(f"Saved {path}")
+
+
+def _show_prompt(host: Host, options: Options) -> int:
+    with open_target(host, options) as change:
+        settings = host.sources.settings(change.repository_settings())
+        history = local_rounds(change, settings, options).recall()
+        planned = asyncio.run(plan(change, settings, host.gateway(settings), history))
+        requests, estimate = planned.requests, planned.estimate
+    host.stop_progress()
+    for number, request in enumerate(requests, 1):
+        if len(requests) > 1:
+            _tell(f"Request {number} of {len(requests)}:")
+        text = host.masker.mask(as_text(request))
+        click.echo(inert.terminal(text) if sys.stdout.isatty() else text, color=True)
+    if requests:
+        cost = "price unknown" if estimate.cost_usd is None else f"about ${estimate.cost_usd:.2f}"
+        _tell(f"{wording.count(estimate.calls, 'call')}, about {estimate.input_tokens:,} tokens in, {cost}")
+    else:
+        reviewed = "all of it has been reviewed (--no-cache shows it afresh)"
+        _tell(
+            f"Nothing would be sent: {reviewed if planned.setup.scope.files else 'no file needs a review'}."
+        )
+    return 0
+
+
+def _tell(text: str) -> None:
+    click.echo(inert.terminal(text), err=True)
+
+
+def _check_flags(options: Options) -> None:
+    def flag(name: str) -> str:
+        return "a pull request" if name == "target" else f"--{name.replace('_', '-')}"
+
+    check_target(options)
+    for name, needs in _NEEDS.items():
+        if options[name] and not any(options[need] for need in needs):
+            raise UsageError(f"{flag(name)} needs {flag(needs[0])}")
+    for group in _CLASHES:
+        if len(given := [flag(name) for name in group if options[name]]) > 1:
+            raise UsageError(f"{given[0]} and {given[1]} cannot be used together")

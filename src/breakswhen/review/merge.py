@@ -1,0 +1,87 @@
+"""Making one finding of several that describe the same defect."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from breakswhen.findings import Finding, Opinion
+
+# Sources disagree on whether a bug is "logic" or "resource", but hardly on these.
+_KINDS_APART = {"security": 1, "secret": 1, "custom": 2, "style": 3, "requirement": 4, "dependency": 5}
+_ALIKE = 0.4
+
+
+def merge(findings: Iterable[Finding], floor: float) -> list[Finding]:
+    groups: dict[str, list[list[Finding]]] = {}
+    for finding in findings:
+        in_file = groups.setdefault(finding.file, [])
+        group = next((group for group in in_file if same_defect(group[0], finding)), None)
+        if group is None:
+            in_file.append([finding])
+        else:
+            group.append(finding)
+    return [combine(group, floor) for in_file in groups.values() for group in in_file]
+
+
+def same_place(one: Finding, other: Finding) -> bool:
+    if one.file != other.file or bool(one.old_line) != bool(other.old_line):
+        return False
+    (start, end), (other_start, other_end) = _span(one), _span(other)
+    return start <= other_end and other_start <= end
+
+
+def same_defect(one: Finding, other: Finding) -> bool:
+    if not same_place(one, other):
+        return False
+    if one.rule and other.rule and set(one.sources) & set(other.sources):
+        return one.rule == other.rule and bool(one.line or one.claim == other.claim)
+    if one.category == other.category == "secret":
+        return True
+    if _likeness(one.claim, other.claim) >= _ALIKE:
+        return True
+    if not one.quote:
+        return False
+    if set(one.sources) & set(other.sources):
+        return one.category == other.category
+    return _KINDS_APART.get(one.category) == _KINDS_APART.get(other.category)
+
+
+def combine(group: Sequence[Finding], floor: float) -> Finding:
+    """Agreement raises confidence. The worst credible verdict leads, so a milder one never drops it."""
+    if len(group) == 1:
+        return group[0]
+    credible = [each for each in group if each.confidence >= floor]
+    lead = min(credible or group, key=lambda each: (each.severity.rank if credible else 0, -each.confidence))
+    voiced = sorted(
+        (opinion for each in group for opinion in _opinions(each)), key=lambda each: each.confidence
+    )
+    opinions = sorted({each.source: each for each in voiced}.values(), key=lambda each: each.source)
+    fixer = next((each for each in (lead, *group) if each.fix is not None and each.quote == lead.quote), lead)
+    return replace(
+        lead,
+        confidence=round(1 - math.prod(1 - each.confidence for each in opinions), 4),
+        sources=tuple(each.source for each in opinions),
+        opinions=tuple(opinions) if len(opinions) > 1 else (),
+        fix=fixer.fix,
+        fix_withheld=fixer.fix_withheld,
+        cwe=lead.cwe or next((each.cwe for each in group if each.cwe), None),
+        number=max(each.number for each in group),
+    )
+
+
+def _opinions(finding: Finding) -> Sequence[Opinion]:
+    return finding.opinions or [
+        Opinion(source, finding.claim, finding.confidence) for source in finding.sources
+    ]
+
+
+def _span(finding: Finding) -> tuple[int, int]:
+    if finding.old_line:
+        return finding.old_line, finding.old_line + finding.quote.count("\n")
+    return finding.line or 0, finding.end_line or finding.line or 0
+
+
+def _likeness(one: str, other: str) -> float:
+    ours, theirs = (set(re.findall(r"\w+", text.lower())) for text in (one, other))
+    return len(ours & theirs) / max(len(ours | theirs), 1)

@@ -1,0 +1,64 @@
+"""Histories and reviews as versioned JSON, and where a local review keeps its rounds."""
+
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from breakswhen.cache import Cache, digest
+from breakswhen.change import Change
+from breakswhen.findings import History
+from breakswhen.settings import Settings
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Stored(Generic[T]):
+    format: Literal[1]
+    value: T
+
+
+def dump(value: object) -> bytes:
+    return _adapter(type(value)).dump_json(_Stored(1, value), exclude_defaults=True)
+
+
+def load(kind: type[T], data: bytes | str | None) -> T | None:
+    """What `dump` wrote, or None for anything else."""
+    try:
+        return _adapter(kind).validate_json(data or b"").value
+    except ValidationError:
+        return None
+
+
+def _adapter(kind: type[T]) -> TypeAdapter[_Stored[T]]:
+    return TypeAdapter(_Stored[kind])  # type: ignore[valid-type]
+
+
+@dataclass(frozen=True)
+class LocalRounds:
+    """The history of one line of work, such as a branch, in the user's cache."""
+
+    change: Change
+    settings: Settings
+    line_of_work: str
+
+    def recall(self) -> History:
+        """The history of this very change, or else the latest, if that was of the same files."""
+        if not self.settings.cache:
+            return History()
+        exact, latest = map(Cache(self.settings.cache_dir).get, self._keys)
+        history = load(History, exact or latest) or History()
+        related = exact or any(entry.path in history.seen for entry in self.change.entries)
+        return history if related else History()
+
+    def remember(self, history: History) -> None:
+        if self.settings.cache and history.key:
+            data = dump(history)
+            for key in self._keys:
+                Cache(self.settings.cache_dir).put(key, data)
+
+    @property
+    def _keys(self) -> tuple[str, str]:
+        trees, models = (self.change.base.oid, self.change.head.oid), self.settings.model
+        return digest("rounds", models, self.line_of_work, trees), digest("rounds", models, self.line_of_work)
