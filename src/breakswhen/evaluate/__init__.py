@@ -1,0 +1,1 @@
+"""Measuring reviews against known bugs: cases, scoring, and mining a history for regressions."""

@@ -1,0 +1,25 @@
+"""An evaluation as one HTML file that loads nothing and runs no script."""
+
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+
+from breakswhen.evaluate.reports import tables
+from breakswhen.evaluate.scoring import Curve, Evaluation
+
+
+def render(evaluation: Evaluation) -> str:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    template = environment.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
+    return template.render(evaluation=evaluation, tables=tables, marks=_marks)
+
+
+def _marks(curve: Curve) -> dict[tuple[float, float], list[float]]:
+    """Each distinct recall and precision of the curve, with the floors that give it."""
+    marks: dict[tuple[float, float], list[float]] = {}
+    for point in curve.points:
+        if point.recall and point.precision:
+            marks.setdefault((point.recall.value, point.precision.value), []).append(point.floor)
+    return marks

@@ -1,0 +1,94 @@
+"""The words and tables that the terminal and the HTML report share."""
+
+from collections.abc import Sequence
+
+from breakswhen.budget import Usage
+from breakswhen.evaluate.intervals import Estimate
+from breakswhen.evaluate.results import NEAR
+from breakswhen.evaluate.scoring import Curve, Evaluation, Point, Proofs, Score
+
+Table = Sequence[Sequence[str]]
+"""Rows of cells, of which the first row is the head."""
+
+_FIGURES = ("caught", "recall", "findings", "precision", "F1", "per clean change")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def figure(estimate: Estimate | None, form: str = ".0%") -> str:
+    if estimate is None:
+        return "n/a"
+    return f"{estimate.value:{form}} ({estimate.low:{form}} to {estimate.high:{form}})"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.01 or not amount else f"${amount:.4f}"
+
+
+def bill(usage: Usage) -> str:
+    cost = "price unknown" if usage.cost_usd is None and usage.calls else dollars(usage.cost_usd or 0)
+    return f"{count(usage.calls, 'call')}, {count(usage.tokens, 'token')}, {cost}"
+
+
+def method(evaluation: Evaluation) -> str:
+    by_location = f"by location: within {NEAR} lines of a site of the bug"
+    hits = f"model-judged on meaning, by {evaluation.judge}" if evaluation.judge else by_location
+    return f"Hits are {hits}. In brackets are 95% intervals."
+
+
+def sample(score: Score) -> str:
+    curve, failed = score.curves[0], sum(result.status == "failed" for result in score.results)
+    scored = f"{len(score.results) - failed} of {count(len(score.results), 'case')} scored"
+    known = f"{count(curve.bugs, 'bug')}, {count(curve.clean_changes, 'clean change')}"
+    return f"{scored}: {known} · prompts {score.prompts}"
+
+
+def floors(curve: Curve) -> Table:
+    return [("floor", *_FIGURES), *((f"{point.floor:g}", *_figures(curve, point)) for point in curve.points)]
+
+
+def slices(score: Score, floor: float) -> Table:
+    rows = ((curve.name, *_figures(curve, curve.at(floor))) for curve in score.curves)
+    return [(f"at floor {floor:g}", *_FIGURES), *rows]
+
+
+def spend(score: Score) -> Table:
+    each, total = score.spend, score.spend.total
+    return [
+        ("", "mean of a review", "total"),
+        ("calls", figure(each.calls, ".1f"), f"{total.calls:,}"),
+        ("input tokens", figure(each.input_tokens, ",.0f"), f"{total.input_tokens:,}"),
+        ("output tokens", figure(each.output_tokens, ",.0f"), f"{total.output_tokens:,}"),
+        (
+            "cost, $",
+            figure(each.cost_usd, ".4f"),
+            "n/a" if total.cost_usd is None else f"{total.cost_usd:.4f}",
+        ),
+    ]
+
+
+def proofs(tally: Proofs) -> str:
+    ran = f"{tally.could_run} of {count(tally.findings, 'finding')} could be run"
+    hits = figure(tally.reproduced_hits)
+    return f"Proofs: {ran}, and {tally.reproduced} reproduced. Hits among those: {hits}."
+
+
+def unfinished(score: Score) -> list[str]:
+    fate = {"failed": "Failed, and not scored", "partial": "Partial, and scored as it stands"}
+    cases: dict[str, list[str]] = {}
+    for result in score.unfinished:
+        cases.setdefault(f"{fate[result.status]} ({'; '.join(result.reasons)})", []).append(result.case)
+    return [f"{cause}: {', '.join(names)}" for cause, names in cases.items()]
+
+
+def _figures(curve: Curve, point: Point) -> tuple[str, ...]:
+    return (
+        f"{point.caught}/{curve.bugs}",
+        figure(point.recall),
+        str(point.findings),
+        figure(point.precision),
+        figure(point.f1, ".2f"),
+        figure(point.findings_per_clean_change, ".2f"),
+    )

@@ -1,0 +1,76 @@
+"""An evaluation as plain text."""
+
+from collections.abc import Iterator
+
+from breakswhen.evaluate.reach import Reach
+from breakswhen.evaluate.reports import tables
+from breakswhen.evaluate.results import Catch, Result
+from breakswhen.evaluate.scoring import Evaluation, Score
+from breakswhen.report import inert
+
+
+def render(evaluation: Evaluation) -> str:
+    blocks = [block for score in evaluation.scores for block in _score(score, evaluation.floor)]
+    return "\n\n".join([*blocks, tables.method(evaluation)])
+
+
+def render_backtest(evaluation: Evaluation) -> str:
+    """Each regression and its fate, then the answer in one sentence."""
+    blocks = []
+    for score in evaluation.scores:
+        rows = (_regression(r, catch, evaluation.floor) for r in score.results for catch in r.catches)
+        blocks.append(_aligned([("", "commit", "date", "blamed by", "fix"), *rows]))
+        blocks += [*_score(score, evaluation.floor), _answer(score, evaluation.floor)]
+    return "\n\n".join([tables.method(evaluation), *blocks])
+
+
+def render_reach(reach: Reach) -> str:
+    rows = [
+        ("sites shown", f"{tables.figure(reach.sites_shown)} of {reach.sites}"),
+        ("bugs with a site shown", f"{tables.figure(reach.bugs_shown)} of {reach.bugs}"),
+        ("tokens of code, mean", tables.figure(reach.code_tokens, ",.0f")),
+        ("tokens with instructions", tables.figure(reach.prompt_tokens, ",.0f")),
+    ]
+    failed = [inert.line(f"{case.case} failed, and is not counted: {case.error}") for case in reach.failed]
+    heading = f"{len(reach.cases) - len(failed)} of {tables.count(len(reach.cases), 'case')} measured"
+    note = "Tokens are characters / 4. In brackets are 95% intervals."
+    return "\n\n".join(filter(None, (heading, _aligned(rows), "\n".join(failed), note)))
+
+
+def _score(score: Score, floor: float) -> Iterator[str]:
+    yield f"{inert.line(score.name)}\n{tables.sample(score)}"
+    yield _aligned(tables.floors(score.curves[0]))
+    if len(score.curves) > 1:
+        yield _aligned(tables.slices(score, floor))
+    yield _aligned(tables.spend(score))
+    if score.proofs:
+        yield tables.proofs(score.proofs)
+    if unfinished := tables.unfinished(score):
+        yield "\n".join(map(inert.line, unfinished))
+
+
+def _regression(result: Result, catch: Catch, floor: float) -> tuple[str, ...]:
+    fate = "caught" if catch in result.caught(floor) else "under the floor" if catch.hits else "missed"
+    basis = "git blame (weaker)" if catch.bug.basis == "blame" else "the fix's message"
+    fix = f"{(catch.bug.fix or '')[:10]} {catch.bug.description}"
+    return "failed" if result.status == "failed" else fate, result.case, str(result.day), basis, fix
+
+
+def _answer(score: Score, floor: float) -> str:
+    curve, cost = score.curves[0], score.spend.total.cost_usd
+    point = curve.at(floor)
+    price = f"{tables.count(score.spend.total.tokens, 'token')}" if cost is None else tables.dollars(cost)
+    noise = tables.count(point.findings_on_clean_changes, "finding")
+    answer = (
+        f"It would have caught {point.caught} of your last {tables.count(curve.bugs, 'regression')}, "
+        f"for {price}, with {noise} on {tables.count(curve.clean_changes, 'ordinary commit')}."
+    )
+    if score.unfinished:
+        return f"{answer} {tables.count(len(score.unfinished), 'review')} did not finish: see above."
+    return answer
+
+
+def _aligned(table: tables.Table) -> str:
+    rows = [[inert.line(cell) for cell in row] for row in table]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

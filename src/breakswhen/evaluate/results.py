@@ -1,0 +1,60 @@
+"""What came of reviewing a case, and which findings hit its bugs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from breakswhen.budget import Usage
+from breakswhen.evaluate.cases import Bug, Site
+from breakswhen.findings import Finding, Status
+
+NEAR = 3
+"""By location, a finding hits a bug within this many lines of one of its sites."""
+
+
+@dataclass(frozen=True)
+class Catch:
+    """A known bug, and the findings that hit it."""
+
+    bug: Bug
+    hits: tuple[int, ...]
+    """The numbers of those findings."""
+    holds: bool | None = None
+    """Whether the judge agrees that this change caused this bug. None without a judge."""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    """One review of one case."""
+
+    case: str
+    day: date | None
+    status: Status
+    reasons: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    """At every confidence."""
+    catches: tuple[Catch, ...] = ()
+    """One for each bug of the case."""
+    usage: Usage = field(default_factory=Usage)
+    """What the review took, whether this run paid for it or an earlier one."""
+
+    def is_hit(self, finding: Finding) -> bool:
+        return any(finding.number in catch.hits for catch in self.catches)
+
+    def caught(self, floor: float) -> list[Catch]:
+        shown = {finding.number for finding in self.findings if finding.confidence >= floor}
+        return [catch for catch in self.catches if shown.intersection(catch.hits)]
+
+
+def by_location(bugs: Sequence[Bug], findings: Sequence[Finding]) -> tuple[Catch, ...]:
+    return tuple(
+        Catch(bug, tuple(f.number for f in findings if any(_is_near(f, site) for site in bug.sites)))
+        for bug in bugs
+    )
+
+
+def _is_near(finding: Finding, site: Site) -> bool:
+    if finding.line is None or finding.file != site.path:
+        return False
+    return finding.line - NEAR <= site.end and site.start <= (finding.end_line or finding.line) + NEAR

@@ -1,0 +1,124 @@
+"""Reviewing every case with every contender, side by side and under one budget."""
+
+import asyncio
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from breakswhen.budget import Usage
+from breakswhen.cache import digest
+from breakswhen.change import Change
+from breakswhen.engines import Gateway, Model
+from breakswhen.errors import Error
+from breakswhen.evaluate.cases import Case
+from breakswhen.evaluate.judge import judge
+from breakswhen.evaluate.opening import Opener
+from breakswhen.evaluate.results import Result, by_location
+from breakswhen.findings import Review, Severity
+from breakswhen.review import prompts
+from breakswhen.review.pipeline import review
+from breakswhen.review.plan import plan
+from breakswhen.settings import Settings, Sources
+from breakswhen.trace import Trace
+
+# One review then gives the figures of every floor.
+_UNFILTERED = {"min_confidence": 0, "min_severity": Severity.NIT, "only_proved": False, "fail_on": None}
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A model or an ensemble, with the built-in brief or another."""
+
+    name: str
+    model: tuple[str, ...]
+    brief: str | None = None
+
+    @property
+    def prompts(self) -> str:
+        """A hash of the words that it is given."""
+        built_in = prompts.fingerprint()
+        return built_in if self.brief is None else digest(built_in, self.brief)[: len(built_in)]
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Runs the one pipeline on cases. Each review has a gateway of its own, so that its calls are known."""
+
+    opener: Opener
+    sources: Sources
+    gateway: Gateway
+    """That of the whole run, which holds its budget."""
+    contenders: Sequence[Contender]
+    judge: Model | None = None
+
+    async def estimate(self, case: Case) -> Usage:
+        """What the reviews of `case` would typically use, if no reply were stored."""
+        total = Usage()
+        with self.opener.open(case.source) as change:
+            for contender in self.contenders:
+                settings = self._settings(change, contender)
+                total += (await plan(change, settings, Gateway(settings, self.gateway.environ))).estimate
+        return total
+
+    async def run(
+        self, cases: Sequence[Case], jobs: int, show_done: Callable[[int], None]
+    ) -> list[list[Result]]:
+        """For each case, the result of each contender. `jobs` cases may be waiting for a model at once."""
+        open_cases, processors = asyncio.Semaphore(jobs), asyncio.Semaphore(os.cpu_count() or 1)
+
+        async def run_one(case: Case) -> list[Result]:
+            async with open_cases:
+                try:
+                    return await self._run_case(case, processors)
+                except Error as error:
+                    return [_result(case, Review("failed", reasons=(str(error),)))] * len(self.contenders)
+
+        tasks = [asyncio.create_task(run_one(case)) for case in cases]
+        for done, task in enumerate(asyncio.as_completed(tasks)):
+            show_done(done)
+            await task
+        return [task.result() for task in tasks]
+
+    async def _run_case(self, case: Case, processors: asyncio.Semaphore) -> list[Result]:
+        with self.opener.open(case.source) as change:
+            results = await asyncio.gather(
+                *(self._review(case, change, c, processors) for c in self.contenders)
+            )
+            if not (self.judge and case.bugs) or all(result.status == "failed" for result in results):
+                return results
+            try:
+                return await judge(self.judge, self.opener, case, change, results)
+            except Error as error:
+                reason = f"the judge failed: {error}"
+                return [
+                    replace(result, status="failed", reasons=(*result.reasons, reason)) for result in results
+                ]
+
+    async def _review(
+        self, case: Case, change: Change, contender: Contender, processors: asyncio.Semaphore
+    ) -> Result:
+        settings, waiting = self._settings(change, contender), asyncio.Event()
+
+        def notice(event: str, fields: Mapping[str, object]) -> None:
+            if event == "request":
+                waiting.set()
+            if event != "stage":  # The progress shown is that of the whole run.
+                self.gateway.trace(event, **{"case": case.id, **fields})
+
+        gateway = Gateway(settings, self.gateway.environ, Trace((notice,)), self.gateway.budget)
+        # Gathering evidence takes a processor, and waiting for a model does not.
+        async with processors:
+            task = asyncio.create_task(review(change, settings, gateway, brief=contender.brief))
+            task.add_done_callback(lambda _: waiting.set())
+            await waiting.wait()
+        done = await task
+        return _result(case, replace(done, calls=(*gateway.calls, *gateway.reused)))
+
+    def _settings(self, change: Change, contender: Contender) -> Settings:
+        settings = self.sources.settings(change.repository_settings())
+        return settings.model_copy(update={**_UNFILTERED, "model": contender.model})
+
+
+def _result(case: Case, done: Review) -> Result:
+    catches = by_location(case.bugs, done.findings)
+    return Result(case.id, case.day, done.status, done.reasons, done.findings, catches, done.usage)

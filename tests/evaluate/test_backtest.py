@@ -1,0 +1,117 @@
+import json
+
+import pytest
+
+from breakswhen.evaluate.mining.messages import accused
+from support.model import finding
+
+PRICED = '[models.paid]\nmodel = "openai-compatible:scripted"\nprice = {input = 10, output = 10}\n'
+
+
+def mined(repo, *args):
+    file = repo.path.parent / "mined.jsonl"
+    run = repo.run("backtest", "--save-cases", file, *args)
+    assert run.exit_code == 0, run.stderr
+    return [json.loads(line) for line in file.read_text().splitlines()]
+
+
+def replace_in(repo, name, old, new, message):
+    return repo.commit({name: (repo.path / name).read_text().replace(old, new)}, message)
+
+
+def test_it_states_the_cost_and_then_what_it_would_have_caught(shop, model):
+    shop.repo.configure_host(PRICED)
+    hit = finding("shop.py", "if values is None:", line=2)
+    model.answers(lambda r: {"summary": "", "findings": [hit] if "Accept a missing list" in r.text else []})
+    run = shop.repo.run("backtest", "--model", "paid")
+    assert run.exit_code == 0
+    assert "Estimate: 3 calls" in run.stderr
+    assert "It would have caught 1 of your last 1 regression, for $0." in run.stdout
+    assert "0 findings on 2 ordinary commits" in run.stdout
+
+
+def test_an_estimate_past_the_cap_sends_nothing(shop, model):
+    shop.repo.configure_host(PRICED)
+    run = shop.repo.run("backtest", "--model", "paid", "--max-cost", "0.001")
+    assert (run.exit_code, model.requests) == (3, [])
+    assert "nothing was sent" in run.stderr
+
+
+def test_saved_cases_need_no_model_and_can_be_evaluated(shop):
+    regression, *ordinary = mined(shop.repo)
+    assert (regression["head"], regression["fix"], regression["basis"]) == (
+        shop.regression,
+        shop.fix,
+        "message",
+    )
+    assert {case["head"] for case in ordinary} == {shop.harmless, shop.fix}
+    assert shop.repo.run("eval", "../mined.jsonl", "--evidence", "--json").json["sites_shown"]["value"] == 1
+
+
+def test_a_fix_that_names_nothing_is_traced_by_blame_and_labelled_weaker(shop, model):
+    replace_in(shop.repo, "shop.py", ".title()", ".capitalize()", "Fix labels with an apostrophe")
+    assert [(case["head"], case["basis"]) for case in mined(shop.repo, "--ordinary", 0)] == [
+        (shop.regression, "message"),
+        (shop.harmless, "blame"),
+    ]
+    assert "git blame (weaker)" in shop.repo.run("backtest", "--ordinary", 0).stdout
+
+
+def test_a_commit_that_a_fix_touches_is_never_ordinary(shop):
+    mend = replace_in(shop.repo, "shop.py", ".title()", ".capitalize()", "Fix labels with an apostrophe")
+    assert {case["head"] for case in mined(shop.repo, "--regressions", 0)} == {shop.fix, mend}
+
+
+def test_sites_are_numbered_as_in_the_blamed_commit_despite_moves_and_renames(shop):
+    culprit = replace_in(shop.repo, "shop.py", "order.grams", "order.grams / 100", "Weigh in kilograms (#12)")
+    shop.repo.git("mv", "shop.py", "store.py")
+    replace_in(shop.repo, "store.py", "def mean", "LIMIT = 5\n\n\ndef mean", "Rename the module")
+    replace_in(shop.repo, "store.py", "/ 100", "/ 1000", "Correct the weight\n\nThis broke in #12.")
+    (case,) = mined(shop.repo, "--regressions", 1, "--ordinary", 0)
+    assert (case["head"], case["sites"]) == (culprit, [{"path": "shop.py", "start": 12, "end": 12}])
+
+
+def test_a_merged_pull_request_is_reviewed_whole(shop):
+    shop.repo.git("checkout", "-qb", "topic")
+    replace_in(shop.repo, "shop.py", "order.grams", "order.grams / 10", "Scale the weight")
+    replace_in(shop.repo, "shop.py", "/ 10", "/ 100", "Scale it more")
+    shop.repo.git("checkout", "-q", "main")
+    shop.repo.git("merge", "-q", "--no-ff", "topic", "-m", "Merge pull request #7 from acme/topic")
+    merge = shop.repo.git("rev-parse", "HEAD")
+    replace_in(shop.repo, "shop.py", "/ 100", "/ 1000", "Fix a regression from #7")
+    (case,) = mined(shop.repo, "--regressions", 1, "--ordinary", 0)
+    assert (case["base"], case["head"]) == (shop.fix, merge)
+
+
+def test_reverts_and_fixes_of_tests_or_comments_make_no_case(shop):
+    files = {"tests/test_shop.py": "assert 1\n", "tax.py": "# Rate\nRATE = 1\n"}
+    shop.repo.commit(files, "Add tax")
+    replace_in(shop.repo, "tests/test_shop.py", "1", "2", "Fix an assertion")
+    replace_in(shop.repo, "tax.py", "# Rate", "# The rate", "Fix the wording")
+    raised = replace_in(shop.repo, "tax.py", "= 1", "= 2", "Raise the tax")
+    replace_in(shop.repo, "tax.py", "= 2", "= 1", f"Fix a bug from {raised}")
+    assert [case["head"] for case in mined(shop.repo, "--ordinary", 0)] == [shop.regression]
+
+
+def test_a_history_without_regressions_says_so(shop, model):
+    run = shop.repo.run("backtest", "--since", "2999-01-01")
+    assert (run.exit_code, model.requests) == (3, [])
+    assert "found no commit that a later fix blames" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("message", "names"),
+    [
+        ("Regression from 1a2b3c4d", ["1a2b3c4d"]),
+        ("Mend the parser\n\nFixes: 1a2b3c4d5e6f", ["1a2b3c4d5e6f"]),
+        ("Fix a crash that was\nintroduced in #12", ["#12"]),
+        ("Broken by https://github.com/acme/shop/pull/12", ["#12"]),
+        ("Broken by https://github.com/other/library/pull/12", []),
+        ("Use the helper introduced in #12", []),
+        ("Fix regression (#12)", []),
+        ("Fixes #12", []),
+        ("docs: mend a link broken by #12", []),
+    ],
+)
+def test_which_messages_blame_a_change(message, names):
+    assert list(accused(message, remotes="origin git@github.com:acme/shop.git (fetch)")) == names
