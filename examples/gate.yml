@@ -1,0 +1,30 @@
+# Reports the check `breakswhen`, for a branch rule to require. It answers the merge queue too.
+name: Review
+
+on:
+  pull_request:
+    # An edit or a label can lift a skip. Code that has been reviewed costs nothing again.
+    types: [opened, reopened, synchronize, ready_for_review, edited, labeled, unlabeled]
+  merge_group:
+
+permissions: {}
+
+jobs:
+  review:
+    name: Review
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    concurrency:
+      group: breakswhen-review-${{ github.event.pull_request.number || github.ref }}
+      cancel-in-progress: ${{ github.event.action == 'synchronize' }}
+    permissions:
+      checks: write # Report the check.
+      contents: read
+      pull-requests: write # Post the review.
+    steps:
+      - uses: OWNER/breakswhen@COMMIT
+        with:
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          fail-on: blocking
+          settings: |
+            github.check = true

@@ -1,0 +1,210 @@
+"""Pull requests on the command line."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from breakswhen.change import Change, Git
+from breakswhen.cli.host import Host
+from breakswhen.cli.options import Options
+from breakswhen.errors import Refusal, UsageError
+from breakswhen.findings import Review
+from breakswhen.github.addresses import Endpoints, Spec, checked_repository
+from breakswhen.github.client import connect
+from breakswhen.github.clone import full_clone
+from breakswhen.github.credentials import Token
+from breakswhen.github.forge import Forge, ForgeError
+from breakswhen.github.values import PullRequest
+from breakswhen.report import inert
+from breakswhen.review import pipeline
+from breakswhen.review.stored import LocalRounds
+from breakswhen.secrets import Masker
+from breakswhen.settings import REPOSITORY_FILE
+
+MOST_UNCONFIRMED = 5
+
+
+class _Denied(Refusal):
+    """The host's lists of owners rule a repository out."""
+
+
+@dataclass(frozen=True)
+class _Session:
+    """A repository whose owner has been let through."""
+
+    host: Host
+    forge: Forge
+    masker: Masker
+    clone: Git | None
+    yes: bool
+
+    def checked(self, pull: PullRequest) -> PullRequest:
+        """GitHub answers for a repository's old name too, and its new owner may be on another list."""
+        if _owner(pull.repository) != _owner(self.forge.repository):
+            _admit(self.host, pull.repository, yes=self.yes)
+        return pull
+
+    @contextmanager
+    def open(self, pull: PullRequest) -> Iterator[Change]:
+        self.host.trace("stage", text=f"Fetching {pull.name}")
+        with self.forge.reader.open_change(pull) as change:
+            yield change
+
+
+@contextmanager
+def open_pull_request(host: Host, spec: str, *, yes: bool = False) -> Iterator[Change]:
+    named = _parse(host, spec)
+    with (
+        _session(host, named.repository, yes=yes) as session,
+        session.open(session.checked(session.forge.reader.pull_request(named.number))) as change,
+    ):
+        yield change
+
+
+def review_pull_requests(host: Host, options: Options) -> Iterator[Review]:
+    """Review the `target`, or each open pull request of `repo`."""
+    named = _parse(host, options["target"]) if options["target"] else None
+    repository = named.repository if named else checked_repository(options["repo"])
+    try:
+        with _session(host, repository, yes=options["yes"]) as session:
+            if named:
+                yield from _review(session, session.forge.reader.pull_request(named.number), options)
+            else:
+                yield from _review_all(session, options)
+    except _Denied as denied:
+        yield Review("skipped", f"{repository}#{named.number}" if named else repository, (str(denied),))
+
+
+def _parse(host: Host, spec: str) -> Spec:
+    return Spec.parse(spec, Endpoints.of(host.sources.settings().github.api_url))
+
+
+@contextmanager
+def _session(host: Host, repository: str, *, yes: bool) -> Iterator[_Session]:
+    _admit(host, repository, yes=yes)
+    settings = host.sources.settings()
+    token = Token.find(host.environ, Endpoints.of(settings.github.api_url).host)
+    masker, clone = host.masker.knowing(token.text), full_clone(Path.cwd(), repository, host.environ)
+    with connect(
+        settings.github.api_url,
+        token,
+        host.environ,
+        mirrors=settings.cache_dir / "mirrors",
+        masker=masker,
+        login=settings.github.bot_login,
+        clone=clone,
+    ) as github:
+        yield _Session(host, github.forge(repository), masker, clone, yes)
+
+
+def _owner(repository: str) -> str:
+    return repository.partition("/")[0].lower()
+
+
+def _admit(host: Host, repository: str, *, yes: bool) -> None:
+    github, owner = host.sources.settings().github, _owner(repository)
+    if owner in map(str.lower, github.deny_owners):
+        raise _Denied(f"the owner {owner} is in github.deny_owners")
+    unlisted = f"the owner {owner} is not in github.allow_owners"
+    allowed = not github.allow_owners or owner in map(str.lower, github.allow_owners)
+    if not (allowed or yes or _confirm(host, unlisted)):
+        raise _Denied(unlisted)
+
+
+def _confirm(host: Host, concern: str) -> bool:
+    if not sys.stdin.isatty():
+        raise UsageError(f"{concern}, and there is no terminal to ask on", remedy="confirm with --yes")
+    host.stop_progress()
+    return click.confirm(f"{concern[0].upper()}{concern[1:]}. Go on?", err=True)
+
+
+def _review_all(session: _Session, options: Options) -> Iterator[Review]:
+    pulls = []
+    for pull in session.forge.reader.open_pull_requests():
+        if len(pulls) == options["max_prs"]:
+            break
+        if pull.draft and not _reviews_drafts(session, pull):
+            yield Review("skipped", pull.name, ("it is a draft",))
+        else:
+            pulls.append(pull)
+    many = f"this would review {len(pulls)} pull requests"
+    if not pulls:
+        yield Review("skipped", session.forge.repository, ("no pull request is ready for review",))
+    elif len(pulls) > MOST_UNCONFIRMED and not (session.yes or _confirm(session.host, many)):
+        yield Review("skipped", session.forge.repository, ("it was not confirmed",))
+        return
+    for pull in pulls:
+        try:
+            # The listing has aged while the others were reviewed.
+            yield from _review(session, session.forge.reader.pull_request(pull.number), options)
+        except ForgeError as error:
+            yield Review("failed", pull.name, (session.masker.mask(str(error)),))
+
+
+def _reviews_drafts(session: _Session, pull: PullRequest) -> bool:
+    file = session.forge.reader.read_file(REPOSITORY_FILE, pull.base_branch)
+    return session.host.sources.settings(file).pull_requests.review_drafts
+
+
+def _review(session: _Session, pull: PullRequest, options: Options) -> Iterator[Review]:
+    """It yields before the fixups, so that the review is printed even if they are refused."""
+    session.checked(pull)
+    settings = session.host.sources.settings()
+    if settings.post or options["dry_run"]:
+        review, commit = _publish(session, pull, options)
+    else:
+        review, commit = _review_privately(session, pull), pull.head_commit
+    yield review
+    if settings.apply_fixups and not options["dry_run"] and commit == pull.head_commit:
+        _apply_fixups(session, pull, review)
+
+
+def _review_privately(session: _Session, pull: PullRequest) -> Review:
+    with session.open(pull) as change:
+        settings = session.host.sources.settings(change.repository_settings())
+        rounds = LocalRounds(change, settings, change.label)
+        review = asyncio.run(
+            pipeline.review(change, settings, session.host.gateway(settings), rounds.recall())
+        )
+        rounds.remember(review.history)
+    return review
+
+
+def _publish(session: _Session, pull: PullRequest, options: Options) -> tuple[Review, str | None]:
+    """The review, and the commit that it is of."""
+    from breakswhen.bot.handler import handle
+    from breakswhen.bot.trigger import Trigger
+    from breakswhen.bot.values import Bot
+
+    host, dry_run = session.host, options["dry_run"]
+    host.trace("stage", text=f"Fetching {pull.name}")
+    bot = Bot(session.forge, host.sources, host.environ, session.masker, host.gateway, dry_run=dry_run)
+    outcome = handle(Trigger("requested", session.forge.repository, pull.number), bot)
+    host.stop_progress()
+    for_machines = options["json"] or options["sarif"] or options["markdown"]
+    for post in outcome.posts if dry_run else ():
+        text = f"Would post to {pull.name}: {inert.line(post.what)}\n\n{inert.terminal(post.body)}\n"
+        click.echo(text, err=for_machines)
+    if not dry_run:
+        posted = inert.line(", ".join(post.what for post in outcome.posts))
+        click.echo(
+            f"Posted to {pull.url}: {posted}" if posted else f"Nothing was posted to {pull.url}", err=True
+        )
+    return outcome.review or Review("skipped", pull.name, (outcome.message,)), outcome.commit
+
+
+def _apply_fixups(session: _Session, pull: PullRequest, review: Review) -> None:
+    from breakswhen.review.fixups import apply_fixups
+
+    with session.forge.reader.open_change(pull) as change:
+        settings = session.host.sources.settings(change.repository_settings())
+        git = session.clone or Git.at(change.git.directory, session.host.environ)
+        branch = f"breakswhen/fixups-{pull.number}-{pull.head_commit[:10]}"
+        done = apply_fixups(review, change, settings, git, os.environ, branch=branch)
+    click.echo(inert.terminal(f"{done} in {git.directory}" if done.endswith(branch) else done), err=True)
