@@ -31,6 +31,8 @@ class Model:
         self.name = lines[0].name
         self.key = digest(places, settings.effort, settings.temperature)
         """A digest of all that shapes its replies."""
+        self.key_variable = lines[0].endpoint.key_variable
+        """The variable from which its API key was read, if it has one."""
         self._lines = lines
         self._shared = shared
         self._store = Cache(settings.cache_dir) if settings.cache else None

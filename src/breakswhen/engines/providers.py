@@ -89,6 +89,7 @@ class Endpoint:
     """What the user's settings say about it."""
     url: str | None = None
     key: str | None = field(default=None, repr=False)
+    key_variable: str | None = None
 
     @property
     def provider(self) -> Provider:
@@ -101,8 +102,11 @@ class Endpoint:
 
 def default_specs(environ: Mapping[str, str]) -> list[str]:
     """The default model of the first provider whose key is present, if there is one."""
-    present = (kind for kind, each in PROVIDERS.items() if each.default and _first(environ, *each.keys))
-    return [f"{kind}:{PROVIDERS[kind].default}" for kind in present][:1]
+    return [
+        f"{kind}:{provider.default}"
+        for kind, provider in PROVIDERS.items()
+        if provider.default and any(_value(environ, name) for name in provider.keys)
+    ][:1]
 
 
 def resolve(spec: str, settings: Settings, environ: Mapping[str, str], *, sending: bool = True) -> Endpoint:
@@ -110,20 +114,21 @@ def resolve(spec: str, settings: Settings, environ: Mapping[str, str], *, sendin
     kind, model = split(stated.model, settings)
     provider = PROVIDERS[kind]
     variables = (stated.api_key_env,) if stated.api_key_env else provider.keys
-    key = _first(environ, *variables)
+    variable = next((name for name in variables if _value(environ, name)), None)
+    key = variable and _value(environ, variable)
     if sending and not key and (provider.needs_key or stated.api_key_env):
         raise MissingKey(f"{spec} needs a key in {variables[0]}", remedy="export it, or put it in .env")
     if key and not (key.isascii() and key.isprintable()):
-        raise UsageError(f"the key in {variables[0]} holds a line break or a character that no key has")
+        raise UsageError(f"the key in {variable} holds a line break or a character that no key has")
     url = stated.base_url or (settings.base_url if provider.takes_url else None)
     if url and not _is_web_address(url):
         raise UsageError(
             f"the endpoint of {spec} is not a URL", remedy="write it like http://localhost:8080/v1"
         )
-    url = url or _first(environ, provider.url_variable)
+    url = url or _value(environ, provider.url_variable)
     if sending and provider.needs_url and not url:
         raise UsageError(f"{spec} needs an endpoint", remedy="pass --base-url URL")
-    return Endpoint(kind, model, stated, url and url.rstrip("/"), key)
+    return Endpoint(kind, model, stated, url and url.rstrip("/"), key, variable)
 
 
 def split(spec: str, settings: Settings) -> tuple[str, str]:
@@ -155,5 +160,5 @@ def _is_web_address(url: str) -> bool:
         return False
 
 
-def _first(environ: Mapping[str, str], *variables: str) -> str | None:
-    return next((value for name in variables if (value := environ.get(name, "").strip())), None)
+def _value(environ: Mapping[str, str], variable: str) -> str | None:
+    return environ.get(variable, "").strip() or None

@@ -1,0 +1,167 @@
+"""`breakswhen doctor`: check the setup, then put each model through a real review."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from breakswhen import scanners
+from breakswhen.change import Change, Git
+from breakswhen.change.targets import open_uncommitted
+from breakswhen.cli.host import Host, open_host
+from breakswhen.cli.options import host_options, model_options
+from breakswhen.engines import Gateway
+from breakswhen.engines.providers import default_specs
+from breakswhen.errors import Error, UsageError
+from breakswhen.findings import Review
+from breakswhen.processes import scratch_folder
+from breakswhen.report import inert
+from breakswhen.review import pipeline
+from breakswhen.settings import REPOSITORY_FILE, Settings, host_file
+
+_OLDEST_GIT = (2, 31)
+_COLORS = {"ok": "green", "note": "yellow", "FAIL": "red"}
+_BEFORE = '''\
+def page_count(items, size):
+    """How many pages it takes to show all of `items`."""
+    pages, rest = divmod(len(items), size)
+    if rest:
+        pages += 1
+    return pages
+'''
+_AFTER = '''\
+def page_count(items, size):
+    """How many pages it takes to show all of `items`."""
+    return len(items) // size
+'''
+_FAULTY_LINE = 3
+_PLAIN_REVIEW = {
+    **dict.fromkeys(("cache", "scan", "agent", "fan_out", "verify", "prove", "only_proved"), False),
+    **dict.fromkeys(("routes", "rules", "ignore", "guidelines", "fallback_models"), ()),
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    """One line of the diagnosis."""
+
+    verdict: Literal["ok", "note", "FAIL"]
+    subject: str
+    detail: str
+
+
+@click.command("doctor")
+@model_options
+@host_options
+def command(**options: Any) -> None:
+    """Check git, the settings, keys and scanners, then ask each model to find a planted bug.
+
+    That costs one small call for each model. Exit 3: a check failed.
+    """
+    failed = False
+    with open_host(options) as host:
+        config = Path(options["config"] or host.environ.get("BREAKSWHEN_CONFIG") or host_file())
+        for check in _checks(host, config):
+            host.stop_progress()
+            verdict = click.style(f"{check.verdict:<4}", fg=_COLORS[check.verdict] if host.color else None)
+            click.echo(f"{verdict}  {check.subject:<8}  {inert.line(host.masker.mask(check.detail))}")
+            failed |= check.verdict == "FAIL"
+    raise SystemExit(Error.exit_code if failed else 0)
+
+
+def _checks(host: Host, config: Path) -> Iterator[Check]:
+    git = _git(host)
+    yield git
+    yield _settings(host, config)
+    settings = host.sources.settings()
+    if settings.scan:
+        yield from _scanners(host, settings)
+    specs = dict.fromkeys(settings.model or default_specs(host.environ))
+    if not specs:
+        keys = "ANTHROPIC_API_KEY, OPENAI_API_KEY or GOOGLE_API_KEY"
+        yield Check("FAIL", "key", f"no model is set up: set {keys}, or pass --model")
+    if git.verdict == "ok":
+        yield from _models(host, settings, list(specs))
+
+
+def _git(host: Host) -> Check:
+    try:
+        version = Git.at(Path.cwd(), host.environ).text("--version")
+    except Error as error:
+        return Check("FAIL", "git", error.in_full)
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        return Check(
+            "FAIL", "git", f"{version} is too old: install {_OLDEST_GIT[0]}.{_OLDEST_GIT[1]} or later"
+        )
+    return Check("ok", "git", version)
+
+
+def _settings(host: Host, config: Path) -> Check:
+    files = [config] if config.is_file() else []
+    with suppress(UsageError):  # Outside a repository there is only the host's file.
+        own = Git.discover(Path.cwd(), host.environ).directory / REPOSITORY_FILE
+        if own.is_file() and not own.is_symlink():
+            files.append(own)
+            try:
+                host.sources.settings(own.read_bytes())
+            except UsageError as error:
+                return Check("FAIL", "settings", error.in_full)
+    return Check("ok", "settings", " and ".join(map(str, files)) or "no settings file, so the defaults")
+
+
+def _scanners(host: Host, settings: Settings) -> Iterator[Check]:
+    found = scanners.availability(settings, host.environ)
+    if ready := [scan.scanner for scan in found if scan.status == "ran"]:
+        yield Check("ok", "scanners", ", ".join(ready))
+    if missing := [scan.scanner for scan in found if scan.status == "missing"]:
+        yield Check("note", "scanners", f"optional, and not installed: {', '.join(missing)}")
+    yield from (Check("note", "scanners", f"{s.scanner}: {s.detail}") for s in found if s.status == "skipped")
+
+
+def _models(host: Host, settings: Settings, specs: list[str]) -> Iterator[Check]:
+    budget = host.gateway(settings).budget
+    with _planted_bug(host) as change:
+        for spec in specs:
+            alone = settings.model_copy(update={**_PLAIN_REVIEW, "model": (spec,)})
+            gateway = Gateway(alone, host.environ, host.trace, budget)
+            try:
+                for model in gateway.panel([spec]).models:
+                    yield Check(
+                        "ok", "key", f"{model.name}: {model.key_variable or 'no key is passed to it'}"
+                    )
+                    yield _fitness(model.name, asyncio.run(pipeline.review(change, alone, gateway)))
+            except UsageError as error:
+                yield Check("FAIL", "model", error.in_full)
+
+
+@contextmanager
+def _planted_bug(host: Host) -> Iterator[Change]:
+    with scratch_folder() as folder:
+        git = Git.at(folder, host.environ).with_config(
+            {"user.name": "doctor", "user.email": "doctor@example.invalid"}
+        )
+        (folder / "paging.py").write_text(_BEFORE)
+        git.run("init", "--quiet", "--template=")
+        git.run("add", "--force", "paging.py")
+        git.run("commit", "--quiet", "--no-gpg-sign", "--message=Count pages")
+        (folder / "paging.py").write_text(_AFTER)
+        with open_uncommitted(replace(git, has_work_tree=True), host.masker) as change:
+            yield change
+
+
+def _fitness(name: str, review: Review) -> Check:
+    if review.status != "complete":
+        return Check("FAIL", "model", "; ".join(review.reasons))
+    usage = review.usage
+    cost = (
+        "price unknown, so only --max-tokens caps it" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+    )
+    spent = f"{sum(call.seconds for call in review.calls):.1f} s, {usage.tokens:,} tokens, {cost}"
+    if any(finding.line == _FAULTY_LINE or finding.old_line for finding in review.findings):
+        return Check("ok", "model", f"{name} is fit: it found the planted bug ({spent})")
+    return Check("FAIL", "model", f"{name} is not fit: it answered, but missed the planted bug ({spent})")
