@@ -9,3 +9,4 @@ ln -sf "$TEST_TOOLS"/scanners-venv/env/bin/{semgrep,pysemgrep,pre-commit,ruff} "
 
 npm install --silent --global --prefix "$TEST_TOOLS/eslint" eslint
 micromamba create --quiet --yes --prefix "$TEST_TOOLS/osv-scanner" --channel conda-forge osv-scanner
+apt-get install --quiet --yes openssh-client

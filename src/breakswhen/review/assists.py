@@ -155,7 +155,7 @@ def _example_tests(change: Change, settings: Settings) -> Iterator[str]:
 
     def nearness(test: str) -> tuple[bool, bool, int]:
         name = test.rpartition("/")[2]
-        shared = max(len(os.path.commonprefix([test, str(path)])) for path in changed)
+        shared = max(len(os.path.commonpath([test, path])) for path in changed)
         return bool(_TEST_FILE.search(test)), any(path.stem in name for path in changed), shared
 
     tests = (

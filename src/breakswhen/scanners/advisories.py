@@ -1,7 +1,9 @@
 """Reading osv-scanner's JSON. Its SARIF has no field for a package, a fixed version or a licence."""
 
+import codecs
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from breakswhen.findings import Severity
@@ -20,9 +22,23 @@ LOCKFILES = (
         "packages.config",
     ),
     *("Pipfile.lock", "pdm.lock", "poetry.lock", "uv.lock", "requirements*.txt", "pubspec.lock", "renv.lock"),
-    *("pom.xml", "gradle.lockfile", "buildscript-gradle.lockfile", "cabal.project.freeze", "stack.yaml.lock"),
+    *(
+        "pom.xml",
+        "npm-shrinkwrap.json",
+        "gradle.lockfile",
+        "buildscript-gradle.lockfile",
+        "cabal.project.freeze",
+        "stack.yaml.lock",
+    ),
 )
 _CRITICAL, _MEDIUM = 9.0, 4.0
+
+
+def drop_includes(file: Path) -> None:
+    """osv-scanner follows `-r PATH` anywhere on this machine, and sends the names that it finds there."""
+    if file.suffix == ".txt":
+        lines = file.read_bytes().removeprefix(codecs.BOM_UTF8).split(b"\n")
+        file.write_bytes(b"\n".join(line if line.lstrip()[:1].isalnum() else b"" for line in lines))
 
 
 def read(report: Json) -> Output:

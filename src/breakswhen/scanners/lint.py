@@ -22,6 +22,7 @@ _ALWAYS_THE_SAME = Meaning("the condition should go the other way: it never does
 _SWALLOWS = Meaning("the `try` block raises an error: it is discarded", confidence=0.7, cwe=584)
 _DEAD_BRANCH = Meaning("input is meant for this branch: an earlier one takes it", confidence=0.8, cwe=561)
 
+# F811, B006 and B023 are left out: released code that works breaches them too often.
 RUFF: Mapping[str, Meaning] = {
     **dict.fromkeys(("F404", "F407", "F622", "F701", "F702", "F706", "F707"), _DOES_NOT_COMPILE),
     **dict.fromkeys(("PLE0115", "PLE0117", "PLE0118", "PLE1700"), _DOES_NOT_COMPILE),
@@ -32,19 +33,15 @@ RUFF: Mapping[str, Meaning] = {
     **dict.fromkeys(("F631", "F634"), _ALWAYS_THE_SAME),
     **dict.fromkeys(("PLE1205", "PLE1206"), Meaning("this is logged: a logging error replaces the message")),
     "F632": Meaning("the value equals the literal but is another object: `is` gives False", cwe=597),
-    "F811": _suspect("the name is used: the earlier definition is lost"),
-    "F821": _raises("NameError"),
-    "F822": Meaning("the module is imported with `*`: it raises AttributeError"),
+    "F821": Meaning("this line runs: it raises NameError", confidence=0.8),
+    "F822": _suspect("the module is imported with `*`: it raises AttributeError"),
     "F823": _raises("UnboundLocalError"),
-    "B006": _suspect("a call changes the default: later calls see that change"),
     "B012": _SWALLOWS,
     "B015": _suspect("the comparison is false: nothing notices"),
-    "B023": _suspect("the function is called after the loop moves on: it sees a later value"),
     "B025": _DEAD_BRANCH,
     "B030": Meaning("the `try` block raises an error: the handler raises TypeError"),
     "PLE0101": Meaning("the class is called: it raises TypeError"),
     "PLE0302": Meaning("Python calls the method: it raises TypeError"),
-    "PLE1141": _suspect("a key is not a pair: it raises ValueError"),
 }
 
 ESLINT: Mapping[str, Meaning] = {

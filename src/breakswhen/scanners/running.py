@@ -51,9 +51,12 @@ class Launcher:
         with export(tree, copied, masked=False) as root, scratch_folder() as empty:
             if configured:
                 self._lend_packages(root)
+            for path in paths:
+                scanner.prepare(root / path)
             cwd, report = root if scanner.is_known or configured else empty, empty / "report"
             files = [f"./{path}" if cwd == root else str(root / path) for path in paths]
-            extra = [*(() if configured else scanner.isolation), *(scanner.for_forks if self.fork else ())]
+            extra = scanner.when_configured if configured else scanner.isolation
+            extra += scanner.for_forks if self.fork else ()
             argv = [self.find(scanner) or "", *_expand([*scanner.command[1:], *extra], files, report)]
             done = await run_program(argv, cwd=cwd, env=self._environment(scanner), seconds=seconds)
             output = _read(scanner, done, report)
@@ -86,8 +89,9 @@ def _expand(arguments: Sequence[str], files: Sequence[str], report: Path) -> Ite
 
 
 def _read(scanner: Scanner, done: Finished, report: Path) -> Output:
+    alarm = "".join(re.findall(scanner.alarm, done.stderr)[:1]) if scanner.alarm else ""
     if done.code == scanner.nothing_to_scan:
-        return Output()
+        return Output(failure=alarm)
     last_words = " ".join(squeeze(line) for line in done.stderr.strip().split("\n")[-3:])
     crash = ScannerFailed(f"exit code {done.code}: {last_words or 'no message'}")
     if done.code not in scanner.exit_codes:
@@ -96,8 +100,8 @@ def _read(scanner: Scanner, done: Finished, report: Path) -> Output:
         output = scanner.read(json.loads(report.read_bytes() if report.exists() else done.stdout.encode()))
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise crash if done.code else ScannerFailed(f"its report cannot be read: {error!r}") from error
-    if scanner.alarm and (alarm := re.search(scanner.alarm, done.stderr)):
-        return replace(output, failure=alarm[0])
+    if alarm:
+        return replace(output, failure=alarm)
     if done.code and not (output.results or output.unparsed or output.failure):
         raise crash
     return output

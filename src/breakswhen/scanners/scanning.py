@@ -67,8 +67,15 @@ def _obstacle(scanner: Scanner, launcher: Launcher) -> Scan | None:
     return Scan(scanner.name, "missing", "not installed")
 
 
+def _worst_first(result: Result) -> tuple[bool, int, float, str, int]:
+    meaning = result.meaning
+    return meaning is LINT, meaning.severity.rank, -meaning.confidence, result.path, result.line or 0
+
+
 @dataclass(frozen=True)
 class _Job:
+    """The scanning of one change."""
+
     change: Change
     files: Mapping[str, FileChange]
     settings: Settings
@@ -137,23 +144,14 @@ class _Job:
         return grouped
 
     def _report(self, scanner: Scanner, output: Output) -> Scanned:
-        ranked = sorted(
-            output.results,
-            key=lambda r: (
-                r.meaning is LINT,
-                r.meaning.severity.rank,
-                -r.meaning.confidence,
-                r.path,
-                r.line or 0,
-            ),
-        )
+        ranked = sorted(output.results, key=_worst_first)
         kept = ranked[: self.settings.scanners.max_findings]
         dropped = sum(result.meaning is not LINT for result in ranked[len(kept) :])
         remarks = (
             output.failure,
-            f"{dropped} more findings were left out (`scanners.max_findings`)" if dropped else "",
+            f"`scanners.max_findings` left out {dropped} more" if dropped else "",
             scanner.caveat,
-            f"could not parse {', '.join(sorted(output.unparsed))}" if output.unparsed else "",
+            f"could not scan {', '.join(sorted(output.unparsed))}" if output.unparsed else "",
         )
         detail = self._presentable("; ".join(filter(None, remarks)))
         return Scanned(

@@ -36,6 +36,8 @@ class Scanner:
     """Arguments that stand in for those files."""
     for_forks: tuple[str, ...] = ()
     """Arguments that make it disregard suppression comments."""
+    when_configured: tuple[str, ...] = ()
+    """Arguments that go with the repository's own settings."""
     configured_paths: tuple[str, ...] = ()
     """What it also reads under the repository's own settings."""
     exit_codes: tuple[int, ...] = (0, 1)
@@ -43,6 +45,8 @@ class Scanner:
     """An exit code that comes without a report, and is no failure."""
     alarm: str = ""
     """Matches a line on standard error that makes a run incomplete, whatever its exit code."""
+    prepare: Callable[[Path], None] = lambda file: None
+    """Makes the copy of a file safe for it to read."""
     environment: Mapping[str, str] = field(default_factory=dict)
     online: bool = False
     waits_for: str = ""
@@ -82,6 +86,7 @@ _RUFF = Scanner(
     # Under an older target, newer built-ins would count as undefined names.
     isolation=("--isolated", "--target-version=py314", f"--select=F,{','.join(lint.RUFF)}"),
     for_forks=("--ignore-noqa",),
+    when_configured=("--force-exclude",),
 )
 _ESLINT = Scanner(
     "eslint",
@@ -111,10 +116,7 @@ _GITLEAKS = Scanner(
 
 
 def _semgrep(settings: Scanners) -> Scanner:
-    rules = [
-        str(Path(rule).expanduser()) if rule.startswith("~") else rule for rule in settings.semgrep_rules
-    ]
-    # Any other path would be looked up in the copy of the change, which could then supply its own rules.
+    rules = settings.semgrep_rules
     local = [rule for rule in rules if Path(rule).is_absolute()]
     packs = [rule for rule in rules if rule not in local]
     waiting = "" if settings.network or not packs else f"{', '.join(packs)} needs the network: {_NETWORK}"
@@ -149,13 +151,14 @@ def _osv_scanner(settings: Scanners) -> Scanner:
             *(() if online else ("--offline",)),
             *(("--offline-vulnerabilities",) if online and settings.advisories else ()),
             *((f"--licenses={','.join(settings.licenses)}",) if licences else ()),
-            f"--lockfile=:{FILES}",
+            *("--no-ignore", FILES),  # Not --lockfile, which splits a path at each comma.
         ),
         paths=advisories.LOCKFILES,
         own_settings=r"osv-scanner\.toml",
         read=advisories.read,
         nothing_to_scan=128,
-        alarm=r"could not load db for \S+ ecosystem",
+        alarm=r"could not load db for \S+ ecosystem|Error during extraction.*",
+        prepare=advisories.drop_includes,
         environment={"OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY": str(settings.advisories or "")},
         online=online,
         waits_for="" if settings.network or settings.advisories else no_database,

@@ -9,6 +9,15 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 from breakswhen.settings.section import Many, Section
 
 
+def _pack_or_absolute(rules: str) -> str:
+    """Semgrep would look up a relative path in the change, which could then supply its own rules."""
+    if rules.startswith(("p/", "r/", "s/", "https://")):
+        return rules
+    if not (path := Path(rules).expanduser()).is_absolute():
+        raise ValueError(f"`{rules}` is neither an absolute path nor a pack such as p/default")
+    return str(path)
+
+
 class ScannerCommand(Section):
     """A program that writes SARIF."""
 
@@ -40,7 +49,9 @@ class Scanners(Section):
     """More scanners, by a name of your choice."""
     network: bool = False
     """Let Semgrep fetch registry packs, and osv-scanner look up package names and versions online."""
-    semgrep_rules: Annotated[Many[str], Field(min_length=1)] = ("p/default",)
+    semgrep_rules: Annotated[Many[Annotated[str, AfterValidator(_pack_or_absolute)]], Field(min_length=1)] = (
+        "p/default",
+    )
     """Absolute paths of Semgrep rule files or folders, and names of registry packs."""
     advisories: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] | None = None
     """The folder of osv-scanner's offline database, used in place of the online one."""
