@@ -1,0 +1,129 @@
+"""One poll of one repository: from what GitHub lists to the jobs that it calls for."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from breakswhen.bot import commands
+from breakswhen.daemon import pulls
+from breakswhen.daemon.database import Database, Transaction
+from breakswhen.daemon.jobs import Job, Queue
+from breakswhen.github.forge import Poller
+from breakswhen.github.values import Polled, PullRequest, Remark
+from breakswhen.settings import Settings
+
+Item = TypeVar("Item", PullRequest, Remark)
+
+log = logging.getLogger(__name__)
+
+_OVERLAP_SECONDS = 60
+"""GitHub can list an item a little after later ones, so each poll starts this far before the watermark."""
+
+
+@dataclass(frozen=True)
+class Feed:
+    """How far one of a repository's lists has been read. Times are by GitHub's clock."""
+
+    repository: str
+    name: str
+    began: float
+    watermark: float
+    etag: str | None
+
+
+@dataclass(frozen=True)
+class Feeds:
+    """Reads feeds. A watermark moves in the transaction that stores its jobs, so a crash loses no event."""
+
+    database: Database
+    queue: Queue
+    settings: Settings
+
+    def poll(self, repository: str, poller: Poller) -> bool:
+        """Tell whether anything in the repository has changed."""
+        known = self.database.run(_known, repository)
+        if not known:
+            self._begin(repository, poller)
+            return False
+        return any(
+            [
+                self._read(known["pulls"], poller.pull_requests, self._pull_jobs),
+                self._read(known["comments"], poller.comments, self._mention_jobs),
+                self._read(known["inline"], poller.inline_comments, self._mention_jobs),
+            ]
+        )
+
+    def _begin(self, repository: str, poller: Poller) -> None:
+        """All that is there already is noted, and none of it is acted on."""
+        backlog = poller.pull_requests(None, None)
+        began = backlog.at.timestamp()
+        lists = {"comments": poller.comments, "inline": poller.inline_comments}
+        etags = {"pulls": backlog.etag} | {name: get(_since(began), None).etag for name, get in lists.items()}
+
+        def store(db: Transaction) -> None:
+            for pull in backlog.items:
+                pulls.note(db, repository, pull)
+            for name, etag in etags.items():
+                _advance(db, Feed(repository, name, began, began, etag))
+
+        self.database.run(store)
+        log.info("watching", {"repository": repository})
+
+    def _read(
+        self,
+        feed: Feed,
+        fetch: Callable[[datetime, str | None], Polled[Item]],
+        jobs_for: Callable[[Transaction, Feed, Item], Iterator[Job]],
+    ) -> bool:
+        polled: Polled[Item] = fetch(_since(feed.watermark), feed.etag)
+        if polled.etag == feed.etag and not polled.items:
+            return False
+        watermark = max([feed.watermark, *(item.updated_at.timestamp() for item in polled.items)])
+
+        def store(db: Transaction) -> Sequence[Job]:
+            jobs = [job for item in reversed(polled.items) for job in jobs_for(db, feed, item)]
+            _advance(db, replace(feed, watermark=watermark, etag=polled.etag))
+            return [job for job in jobs if self._add(db, job)]
+
+        for job in (added := self.database.run(store)):
+            log.info("queued", {"job": job.key})
+        return bool(added) or watermark > feed.watermark
+
+    def _add(self, db: Transaction, job: Job) -> bool:
+        delay = 60 * self.settings.daemon.pushes.minutes if job.cause == "push" else 0
+        return job.contributor.id in self.settings.github.allowed_ids and self.queue.add(db, job, delay)
+
+    def _pull_jobs(self, db: Transaction, feed: Feed, pull: PullRequest) -> Iterator[Job]:
+        before = pulls.note(db, feed.repository, pull)
+        if pull.draft:
+            return
+        if before.draft if before else pull.created_at.timestamp() >= feed.began:
+            yield Job("opened", feed.repository, pull.number, pull.author)
+        elif before and before.head != pull.head_commit and self.settings.daemon.pushes.review:
+            yield Job("push", feed.repository, pull.number, pull.author, commit=pull.head_commit)
+
+    def _mention_jobs(self, _: Transaction, feed: Feed, remark: Remark) -> Iterator[Job]:
+        is_new = remark.created_at.timestamp() >= feed.began
+        if is_new and commands.parse(remark.body, self.settings.github.handle, inline=remark.inline):
+            yield Job(
+                "mention", feed.repository, remark.number, remark.author, None, remark.id, remark.inline
+            )
+
+
+def _since(watermark: float) -> datetime:
+    return datetime.fromtimestamp(watermark - _OVERLAP_SECONDS, UTC)
+
+
+def _known(db: Transaction, repository: str) -> dict[str, Feed]:
+    rows = db("SELECT * FROM feeds WHERE repository = :repository", repository=repository)
+    return {row["name"]: Feed(**row) for row in rows.mappings()}
+
+
+def _advance(db: Transaction, feed: Feed) -> None:
+    db(
+        """INSERT INTO feeds VALUES (:repository, :name, :began, :watermark, :etag)
+           ON CONFLICT (repository, name) DO UPDATE SET watermark = :watermark, etag = :etag""",
+        **vars(feed),
+    )

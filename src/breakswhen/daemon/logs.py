@@ -1,0 +1,49 @@
+"""Log lines as JSON. Outside text is masked, bounded and escaped, so it cannot forge a line."""
+
+import json
+import logging
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from breakswhen.secrets import Masker
+
+LONGEST_TEXT = 500
+
+
+def json_line(fields: Mapping[str, object], masker: Masker) -> str:
+    return json.dumps({name: clean(v, masker) if isinstance(v, str) else v for name, v in fields.items()})
+
+
+def clean(text: str, masker: Masker) -> str:
+    """Masking comes first, because half of a secret is no longer recognised."""
+    masked = masker.mask(text)
+    return masked if len(masked) <= LONGEST_TEXT else masked[: LONGEST_TEXT - 3] + "..."
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+
+
+class _Formatter(logging.Formatter):
+    """Fields come as the one argument: `log.info("queued", {"job": key})`."""
+
+    def __init__(self, masker: Masker) -> None:
+        super().__init__()
+        self._masker = masker
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {"time": timestamp(record.created), "level": record.levelname.lower()}
+        line["event"] = record.getMessage()
+        if record.exc_info:
+            line["traceback"] = self._masker.mask(self.formatException(record.exc_info))[-LONGEST_TEXT:]
+        return json_line(line | (dict(record.args) if isinstance(record.args, Mapping) else {}), self._masker)
+
+
+def log_to_stderr(masker: Masker) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(masker))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING)
+    logging.captureWarnings(True)
+    logging.getLogger("breakswhen").setLevel(logging.INFO)
+    # Finding no handler, DBOS would add one that writes plain text.
+    logging.getLogger("dbos").addHandler(logging.NullHandler())

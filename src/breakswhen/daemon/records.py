@@ -1,0 +1,38 @@
+"""The handler's memory, kept where a worker on any host finds what another has paid for."""
+
+from dataclasses import dataclass
+
+from breakswhen.daemon import ledger
+from breakswhen.daemon.database import Database, Transaction
+
+_KEPT_SECONDS = 90 * 86_400
+
+
+@dataclass(frozen=True)
+class Records:
+    """The handler saves before it posts, so a run that has been taken over stops here."""
+
+    database: Database
+    run: ledger.Run
+
+    def get(self, key: str) -> bytes | None:
+        sql = "SELECT data FROM records WHERE key = :key"
+        data: str | None = self.database.run(lambda db: db(sql, key=key).scalar())
+        return None if data is None else data.encode()
+
+    def put(self, key: str, data: bytes) -> None:
+        def write(db: Transaction) -> None:
+            ledger.require_open(db, self.run)
+            db(
+                """INSERT INTO records VALUES (:key, :data, :now)
+                   ON CONFLICT (key) DO UPDATE SET data = :data, changed = :now""",
+                key=key,
+                data=data.decode(),
+            )
+
+        self.database.run(write)
+
+
+def forget_old(db: Transaction) -> None:
+    """A pull request that wakes after so long still has its history in the summary comment."""
+    db("DELETE FROM records WHERE changed < :before", before=db.now - _KEPT_SECONDS)

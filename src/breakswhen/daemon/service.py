@@ -1,0 +1,142 @@
+"""One worker: it runs jobs, watches the other workers, and polls if it is the longest alive."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+
+from breakswhen.daemon import audit, disk, jobs, ledger, records, startup, telemetry, workers
+from breakswhen.daemon.attempt import Means
+from breakswhen.daemon.database import Database, open_database
+from breakswhen.daemon.feeds import Feeds
+from breakswhen.daemon.libraries import load_libraries
+from breakswhen.daemon.logs import timestamp
+from breakswhen.daemon.runner import Runner
+from breakswhen.daemon.schedule import Schedule
+from breakswhen.errors import Error
+from breakswhen.github.client import GitHub, connect
+from breakswhen.github.forge import RateLimited
+from breakswhen.secrets import Masker
+from breakswhen.settings import Settings, Sources
+
+log = logging.getLogger(__name__)
+
+_BEATS_IN_A_TIMEOUT = 10
+_TIDY_SECONDS = 600
+
+
+def serve(sources: Sources, environ: Mapping[str, str], masker: Masker, stop: threading.Event) -> None:
+    """Work until `stop` is set, and then finish the jobs in hand."""
+    settings = sources.settings()
+    daemon, github = settings.daemon, settings.github
+    startup.check(settings, environ)
+    libraries, credentials = load_libraries(daemon), startup.credentials(settings, environ)
+    disk.make_private(daemon.state_dir)
+    with ExitStack() as stack:
+        enter = stack.enter_context
+        name = enter(disk.owning(settings.cache_dir))
+        recorders = [audit.audit_file(daemon.state_dir, masker)]
+        if daemon.telemetry.endpoint:
+            recorders.append(enter(telemetry.spans(daemon.telemetry, masker)))
+        database, mirrors = enter(open_database(daemon)), disk.mirror_folder(settings)
+        hub = enter(
+            connect(
+                github.api_url, credentials, environ, mirrors=mirrors, masker=masker, login=github.bot_login
+            )
+        )
+        queue = jobs.Queue(database)
+        runner = Runner(
+            name, Means(settings, sources, environ, masker, hub, database, libraries), queue, recorders
+        )
+        feeds, schedule = Feeds(database, queue, settings), Schedule(daemon.repositories, daemon.polling)
+        Worker(name, settings, database, hub, feeds, schedule, stop).work(runner.run)
+
+
+@dataclass(frozen=True)
+class Worker:
+    """Each chore returns the seconds until it is next due."""
+
+    name: str
+    settings: Settings
+    database: Database
+    hub: GitHub
+    feeds: Feeds
+    schedule: Schedule
+    stop: threading.Event
+    _broken: threading.Event = field(default_factory=threading.Event)
+
+    def work(self, run: Callable[[jobs.Job], None]) -> None:
+        self._beat()
+        # The heart beats on through the drain, or others would take over the jobs that are being finished.
+        with (
+            self._repeating(self._beat),
+            jobs.serving(self.database, self.name, self.settings.daemon.concurrency, run),
+            self._repeating(self._take_over),
+            self._repeating(self._tidy),
+            self._repeating(self._poll),
+        ):
+            log.info("started", {"worker": self.name})
+            self.stop.wait()
+            log.info("draining")
+            self.database.run(workers.step_back, self.name)
+        self.database.run(workers.leave, self.name)
+        if self._broken.is_set():
+            raise Error("the daemon stopped after a fault in breakswhen", remedy="the log has its traceback")
+        log.info("stopped")
+
+    @contextmanager
+    def _repeating(self, chore: Callable[[], float]) -> Iterator[None]:
+        """A chore that breaks stops the worker, which would otherwise look well and do nothing."""
+        over = threading.Event()
+
+        def repeat() -> None:
+            try:
+                while not over.wait(chore()):
+                    pass
+            except Exception:
+                log.exception("fault")
+                self._broken.set()
+                self.stop.set()
+
+        thread = threading.Thread(target=repeat, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join(timeout=5)  # A poll may be sitting out an outage, and is safe to abandon.
+
+    @property
+    def _pulse(self) -> float:
+        return self.settings.daemon.takeover_seconds / _BEATS_IN_A_TIMEOUT
+
+    def _beat(self) -> float:
+        self.database.run(workers.beat, self.name, self.settings.daemon.takeover_seconds)
+        return self._pulse
+
+    def _take_over(self) -> float:
+        for dead in jobs.take_over(lambda: self.database.run(workers.living)):
+            log.warning("taking over", {"worker": dead})
+        return self._pulse
+
+    def _tidy(self) -> float:
+        disk.remove_old_mirrors(self.settings)
+        self.database.run(ledger.forget_old)
+        self.database.run(records.forget_old)
+        jobs.forget_turns(before=timestamp(time.time() - _TIDY_SECONDS))
+        return _TIDY_SECONDS
+
+    def _poll(self) -> float:
+        if self.name not in self.database.run(workers.living)[:1]:
+            return self._pulse
+        began, repository, changed = time.monotonic(), self.schedule.next, False
+        poller = self.hub.poller(repository)
+        try:
+            changed = self.feeds.poll(repository, poller)
+        except Error as error:
+            log.warning("poll failed", {"repository": repository, "detail": error.in_full})
+            self.schedule.hold(time.monotonic() + (error.seconds if isinstance(error, RateLimited) else 0))
+        self.schedule.polled(began, changed=changed, rate=poller.rate_limit())
+        return self.schedule.seconds_left(time.monotonic())

@@ -1,0 +1,116 @@
+"""What `daemon status` shows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from breakswhen.daemon import breaker, windows
+from breakswhen.daemon.database import Transaction
+from breakswhen.daemon.windows import Service, Window, amount
+from breakswhen.report import inert
+from breakswhen.report.wording import count
+from breakswhen.settings import Settings
+
+FORMAT = 1
+_MOST_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Spender:
+    """What one repository or contributor has spent in the last week."""
+
+    name: str
+    runs: int
+    usd: float
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Status:
+    """The daemon at one moment, across all of its workers."""
+
+    format: int
+    service: Service
+    workers: Sequence[str]
+    queue: Mapping[str, int]
+    """Jobs by state. Those that have ended count for a week."""
+    waiting: Mapping[str, int]
+    """Jobs that were put back, by the reason."""
+    failed: Mapping[str, str]
+    """Why each of the latest failed jobs did."""
+    windows: Sequence[Window]
+    breaker: breaker.State
+    repositories: Sequence[Spender]
+    contributors: Sequence[Spender]
+
+
+def read(db: Transaction, settings: Settings) -> Status:
+    def pairs(sql: str) -> dict[str, Any]:
+        return {row[0]: row[1] for row in db(sql, week=week, most=_MOST_LISTED)}
+
+    week = db.now - windows.SPANS["week"]
+    alive = db("SELECT id FROM workers WHERE seen > :since", since=db.now - settings.daemon.takeover_seconds)
+    shared = windows.shared(db, settings)
+    return Status(
+        FORMAT,
+        windows.service(shared),
+        sorted(alive.scalars()),
+        dict.fromkeys(("waiting", "running", "done", "skipped", "failed"), 0)
+        | pairs(
+            """SELECT state, count(*) FROM jobs
+               WHERE state IN ('waiting', 'running') OR changed > :week GROUP BY state"""
+        ),
+        pairs("SELECT detail, count(*) FROM jobs WHERE state = 'waiting' AND detail != '' GROUP BY detail"),
+        pairs(
+            """SELECT key, detail FROM jobs
+               WHERE state = 'failed' AND changed > :week ORDER BY changed DESC LIMIT :most"""
+        ),
+        shared,
+        breaker.read(db, settings.daemon.breaker),
+        _spenders(db, week, group="repository", name="repository"),
+        _spenders(db, week, group="contributor", name="login"),
+    )
+
+
+def _spenders(db: Transaction, since: float, *, group: str, name: str) -> list[Spender]:
+    rows = db(
+        f"""SELECT max({name}), count(*), sum(usd), sum(tokens) FROM runs WHERE ended > :since AND tokens > 0
+            GROUP BY {group} ORDER BY 3 DESC, 4 DESC, 1""",
+        since=since,
+    )
+    return [Spender(name, runs, usd, int(tokens)) for name, runs, usd, tokens in rows]
+
+
+def render(status: Status) -> str:
+    state = status.breaker
+    pause = f"paused for {state.paused_seconds / 60:.0f} more minutes" if state.paused_seconds else "closed"
+    sections = {
+        "service": [status.service],
+        "workers": status.workers or ["none"],
+        "queue": [", ".join(f"{number:,} {state}" for state, number in status.queue.items())],
+        "waiting": [f"{number:,}: {reason}" for reason, number in status.waiting.items()],
+        "failed": [f"{job}: {reason}" for job, reason in status.failed.items()],
+        "breaker": [pause + (f", limits lowered to {state.share:.0%}" if state.trips else "")],
+        "allowance": list(map(_window, status.windows)),
+        "repositories": list(_spending(status.repositories)),
+        "contributors": list(_spending(status.contributors)),
+    }
+    return "\n".join(
+        f"{'' if index else title:<14}{inert.line(line)}"
+        for title, lines in sections.items()
+        for index, line in enumerate(lines)
+    )
+
+
+def _window(window: Window) -> str:
+    spent, limit, held = (amount(each, window.unit) for each in (window.spent, window.limit, window.held))
+    used = f"{window.span.replace('_', ' ')}: {spent} of {limit} ({window.spent / window.limit:.0%})"
+    return f"{used}, {held} reserved" if window.held else used
+
+
+def _spending(spenders: Sequence[Spender]) -> Iterator[str]:
+    for each in spenders[:_MOST_LISTED]:
+        spent = f"{amount(each.usd, 'usd')}, {amount(each.tokens, 'tokens')}"
+        yield f"{each.name}: {spent} in {count(each.runs, 'run')} this week"
+    if rest := len(spenders[_MOST_LISTED:]):
+        yield f"and {rest:,} more (--json lists all)"

@@ -1,0 +1,101 @@
+"""Rolling windows, and how full each is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from breakswhen.daemon import breaker
+from breakswhen.daemon.database import Transaction
+from breakswhen.errors import UsageError
+from breakswhen.settings import Settings
+from breakswhen.settings.daemon import Limits
+
+Unit = Literal["usd", "tokens"]
+Service = Literal["full", "mentions only", "scanners only"]
+
+HOUR = 3_600
+SPANS = {"five_hours": 5 * HOUR, "day": 24 * HOUR, "week": 7 * 24 * HOUR}
+MENTIONS_ONLY_FROM = 0.85
+
+_CAPS: dict[Unit, str] = {"usd": "max_cost", "tokens": "max_tokens"}
+
+
+@dataclass(frozen=True)
+class Window:
+    """One limit. A run counts as `held` while it lasts, and as `spent` from its end."""
+
+    span: str
+    unit: Unit
+    limit: float
+    worst_case: float
+    """Of one run."""
+    spent: float
+    held: float
+
+    @property
+    def free(self) -> float:
+        """What would be left after one more run, if those in flight spent nothing."""
+        return self.limit - self.spent - self.worst_case
+
+
+def service(windows: Sequence[Window]) -> Service:
+    if any(window.free < 0 for window in windows):
+        return "scanners only"
+    nearly_spent = any(window.spent >= MENTIONS_ONLY_FROM * window.limit for window in windows)
+    return "mentions only" if nearly_spent else "full"
+
+
+def shared(db: Transaction, settings: Settings) -> list[Window]:
+    allowance = settings.daemon.allowance
+    share = allowance.share * breaker.read(db, settings.daemon.breaker).share
+    return [_measure(db, settings, span, unit, limit * share) for span, unit, limit in limits(allowance)]
+
+
+def personal(db: Transaction, settings: Settings, contributor: int) -> list[Window]:
+    return [_measure(db, settings, *each, contributor) for each in limits(settings.daemon.contributor)]
+
+
+def limits(table: Limits) -> Iterator[tuple[str, Unit, float]]:
+    """The span, unit and size of each limit that is set."""
+    for span in SPANS:
+        for unit in _CAPS:
+            if limit := getattr(getattr(table, span), unit):
+                yield span, unit, limit
+
+
+def require_room(settings: Settings) -> None:
+    """Refuse limits under which no run could ever start."""
+    daemon = settings.daemon
+    if not any(limits(daemon.allowance)):
+        raise UsageError(
+            "the daemon has no allowance", remedy="set one, such as `daemon.allowance.day.usd = 20`"
+        )
+    for cap in _CAPS.values():
+        if not getattr(settings, cap):
+            raise UsageError(f"no run could start: `{cap}` is 0", remedy=f"raise `{cap}`")
+    for name, share in (("allowance", daemon.allowance.share), ("contributor", 1)):
+        for span, unit, limit in limits(getattr(daemon, name)):
+            if (worst_case := getattr(settings, _CAPS[unit])) > limit * share:
+                raise UsageError(
+                    f"no run could start: each reserves {amount(worst_case, unit)}, "
+                    f"and `daemon.{name}.{span}.{unit}` allows {amount(limit * share, unit)}",
+                    remedy=f"raise that limit, or lower `{_CAPS[unit]}`",
+                )
+
+
+def amount(value: float, unit: Unit) -> str:
+    return f"${value:,.2f}" if unit == "usd" else f"{value:,.0f} tokens"
+
+
+def _measure(
+    db: Transaction, settings: Settings, span: str, unit: Unit, limit: float, contributor: int = 0
+) -> Window:
+    spent, held = db(
+        f"""SELECT sum({unit}) FILTER (WHERE ended IS NOT NULL), sum(held_{unit}) FILTER (WHERE ended IS NULL)
+            FROM runs WHERE (ended IS NULL OR ended > :since) AND :contributor IN (0, contributor)""",
+        since=db.now - SPANS[span],
+        contributor=contributor,
+    ).one()
+    worst_case = getattr(settings, _CAPS[unit])
+    # The breaker always leaves room for one run, or a trip would stop reviews with nothing spent.
+    return Window(span, unit, max(limit, worst_case), worst_case, float(spent or 0), float(held or 0))

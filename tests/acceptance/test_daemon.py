@@ -1,0 +1,156 @@
+"""The daemon as real processes, on SQLite and on PostgreSQL."""
+
+import json
+import signal
+import stat
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+from support.daemon import BUG, CLAIM, PROGRAM, Fleet, is_reviewed_once, open_pull, ours
+from support.model import finding
+from support.programs import program
+
+
+@pytest.fixture
+def shop(github, model):
+    model.finds(finding("app.py", BUG, claim=CLAIM))
+    return github.repository("acme/shop", {"app.py": "share = 1\n"})
+
+
+@pytest.fixture
+def held(model):
+    """The model's replies do not end until this is set."""
+    release = threading.Event()
+    model.before_end = lambda _: release.wait(60)
+    yield release
+    release.set()
+
+
+def status(fleet, *flags):
+    command = [PROGRAM, "daemon", "status", *flags]
+    return subprocess.run(command, env=fleet.configure(), capture_output=True, text=True, check=True).stdout
+
+
+def test_a_day_in_the_life_of_a_repository(fleet, shop, model):
+    backlog = open_pull(shop)
+    backlog.comment("maintainer", "@breakswhen review")
+    shop.hub.advance(5)
+    fleet.start()
+
+    stranger, draft, new = open_pull(shop, author="stranger"), open_pull(shop, draft=True), open_pull(shop)
+    fleet.finish(1)
+    assert is_reviewed_once(new)
+
+    new.push({"more.py": "x = 1\n"})
+    backlog.comment("stranger", "@breakswhen review")
+    draft.update(draft=False)
+    stranger.comment("maintainer", "@breakswhen review")
+    fleet.finish(3)
+    assert is_reviewed_once(draft)
+    assert is_reviewed_once(stranger)
+    assert not ours(backlog)
+    assert len(model.requests) == len(fleet.audit) == 3
+
+    now = json.loads(status(fleet, "--json"))
+    assert now["queue"] == {"waiting": 0, "running": 0, "done": 3, "skipped": 0, "failed": 0}
+    assert now["windows"][0]["spent"] == sum(run["tokens"] for run in fleet.audit) > 0
+    assert {each["name"]: each["runs"] for each in now["contributors"]} == {"author": 2, "maintainer": 1}
+    assert "acme/shop: $0.00" in status(fleet)
+
+    kept = [path for folder in ("state", "first") for path in (fleet.folder / folder).glob("**/*")]
+    assert kept
+    assert not [path for path in kept if stat.S_IMODE(path.stat().st_mode) & 0o077]
+    formats = fleet.query(
+        "SELECT DISTINCT serialization FROM "
+        + "dbos." * bool(fleet.settings["daemon.database"])
+        + "workflow_status"
+    )
+    assert formats == [("portable_json",)]
+
+
+def test_a_living_worker_posts_what_a_dead_one_paid_for(fleet, shop, model, github):
+    fleet.start("doomed")
+    github.meanwhile("POST .*/reviews", lambda: fleet.kill("doomed"))
+    pull = open_pull(shop)
+    fleet.wait(lambda: fleet.workers["doomed"].poll())
+
+    fleet.start("heir")
+    fleet.finish(1)
+
+    assert is_reviewed_once(pull)
+    assert len(model.requests) == 1
+    assert [(run["outcome"], run["tokens"] > 0) for run in fleet.audit] == [
+        ("interrupted", True),
+        ("done", False),
+    ]
+
+
+def test_sigterm_finishes_the_job_in_hand_and_a_restart_catches_up(fleet, shop, model, held):
+    fleet.start()
+    first = open_pull(shop)
+    fleet.wait(lambda: model.requests)
+    fleet.workers["first"].terminate()
+    fleet.wait(lambda: fleet.events("draining"))
+    held.set()
+    assert fleet.workers["first"].wait(60) == 0
+    assert is_reviewed_once(first)
+
+    second = open_pull(shop)
+    fleet.start()
+    fleet.finish(2)
+    assert is_reviewed_once(second)
+    assert len(model.requests) == 2
+
+
+@pytest.mark.programs
+def test_workers_ride_out_a_crash_of_the_database(tmp_path, env, github, shop, model, held, postgres):
+    with Fleet(tmp_path / "fleet", env, github, postgres.new_database()) as fleet:
+        fleet.start("one", "two")
+        pulls = [open_pull(shop) for _ in range(3)]
+        fleet.wait(lambda: len(model.requests) == 3)
+        postgres.crash()
+        held.set()
+        pulls.append(open_pull(shop))
+        fleet.wait(lambda: "OperationalError" in (fleet.folder / "one.log").read_text())
+        postgres.start()
+        fleet.finish(4)
+
+    assert all(map(is_reviewed_once, pulls))
+    assert len(model.requests) == 4
+
+
+@pytest.mark.programs
+def test_a_frozen_worker_that_wakes_does_not_post_again(tmp_path, env, github, shop, model, held, postgres):
+    with Fleet(tmp_path / "fleet", env, github, postgres.new_database()) as fleet:
+        fleet.start("sleeper")
+        pull = open_pull(shop)
+        fleet.wait(lambda: model.requests)
+        with fleet.database() as database, database.transaction():  # It must not freeze holding the lock.
+            fleet.workers["sleeper"].send_signal(signal.SIGSTOP)
+        held.set()
+        fleet.start("heir")
+        fleet.finish(1)
+        fleet.workers["sleeper"].send_signal(signal.SIGCONT)
+        fleet.wait(lambda: fleet.events("taken over"))
+
+    assert is_reviewed_once(pull)
+
+
+@pytest.mark.programs
+def test_the_systemd_unit_is_valid_and_hardened(tmp_path, env):
+    text = (Path(__file__).parents[2] / "deploy" / "breakswhen.service").read_text()
+    unit = tmp_path / "breakswhen.service"
+    unit.write_text(text.replace("/opt/breakswhen/bin/breakswhen", str(PROGRAM)))
+
+    def analyze(*args):
+        return subprocess.run(
+            [program("systemd-analyze"), *args, unit], env=env, capture_output=True, text=True
+        )
+
+    verified = analyze("verify")
+    assert (verified.returncode, verified.stdout + verified.stderr) == (0, "")
+    assert analyze("security", "--offline=true", "--threshold=20").returncode == 0
+    assert {"MemoryMax=2G", "TasksMax=512", "PrivateTmp=yes", "CapabilityBoundingSet="} <= {*text.split("\n")}
