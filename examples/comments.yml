@@ -2,7 +2,7 @@
 name: Review comments
 
 on:
-  issue_comment:
+  issue_comment: # zizmor: ignore[dangerous-triggers] A comment is only read, as data.
     types: [created]
   pull_request_review_comment:
     types: [created]

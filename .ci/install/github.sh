@@ -12,7 +12,7 @@ unpack openapi@24.0.0 generated/api.github.com.json rest.json
 unpack graphql-schema@16.0.0 schema.graphql schema.graphql
 unpack webhooks-examples@7.6.1 api.github.com/index.json events.json
 
-micromamba create --quiet --yes --prefix "$TEST_TOOLS/actionlint" --channel conda-forge actionlint gh
+micromamba create --quiet --yes --prefix "$TEST_TOOLS/actionlint" --channel conda-forge actionlint=1.7.12 gh
 python3 -m venv "$TEST_TOOLS/zizmor-venv/env"
-"$TEST_TOOLS/zizmor-venv/env/bin/pip" install --quiet zizmor
+"$TEST_TOOLS/zizmor-venv/env/bin/pip" install --quiet zizmor==1.34.0
 ln -sf "$TEST_TOOLS/zizmor-venv/env/bin/zizmor" "$TEST_TOOLS/actionlint/bin/zizmor"

@@ -34,8 +34,11 @@ def command(**options: Any) -> None:
         try:
             outcome = _ignored(trigger) if isinstance(trigger, Ignored) else _handle(trigger, host)
         except Error as error:
-            reasons = tuple(host.masker.mask(text) for text in (str(error), error.remedy) if text)
-            report(Outcome("failed", Review("failed", reasons=reasons)), host, log=False)
+            report(
+                Outcome("failed", Review("failed", reasons=(host.masker.mask(error.in_full),))),
+                host,
+                log=False,
+            )
             raise
         report(outcome, host)
     raise SystemExit(outcome.exit_code)

@@ -144,7 +144,7 @@ def _review_all(session: _Session, options: Options) -> Iterator[Review]:
             # The listing has aged while the others were reviewed.
             yield from _review(session, session.forge.reader.pull_request(pull.number), options)
         except ForgeError as error:
-            yield Review("failed", pull.name, (session.masker.mask(str(error)),))
+            yield Review("failed", pull.name, (session.masker.mask(error.in_full),))
 
 
 def _reviews_drafts(session: _Session, pull: PullRequest) -> bool:

@@ -31,7 +31,7 @@ def of_status(response: httpx2.Response) -> ForgeError:
         return NotFound(message, remedy="check the name, and that the token may read that repository")
     if status == 422:
         return Rejected(message)
-    return Unavailable(message) if status >= 500 else ForgeError(message)
+    return Unavailable(message, _retry_after(response.headers)) if status >= 500 else ForgeError(message)
 
 
 def of_graphql(errors: list[dict[str, Any]], headers: httpx2.Headers) -> ForgeError:
@@ -46,9 +46,13 @@ def of_graphql(errors: list[dict[str, Any]], headers: httpx2.Headers) -> ForgeEr
     return Unavailable(message) if "something went wrong" in message.lower() else Rejected(message)
 
 
+def _retry_after(headers: httpx2.Headers) -> int | None:
+    return int(value) if (value := headers.get("retry-after", "")).isdecimal() else None
+
+
 def _wait(headers: httpx2.Headers) -> float:
-    with suppress(KeyError, ValueError):
-        return max(0, int(headers["retry-after"]))
+    if (seconds := _retry_after(headers)) is not None:
+        return seconds
     with suppress(KeyError, ValueError):
         if headers["x-ratelimit-remaining"] == "0":
             return max(0, int(headers["x-ratelimit-reset"]) - time.time()) + 1

@@ -16,13 +16,18 @@ _BACK_OFF = tenacity.wait_exponential(multiplier=0.25, exp_base=3)
 class Unavailable(ForgeError):
     """GitHub did not answer, or not sensibly. A write may have been made all the same."""
 
+    def __init__(self, message: str, seconds: float | None = None, *, remedy: str | None = None) -> None:
+        super().__init__(message, remedy=remedy)
+        self.seconds = seconds
+
 
 def persist(attempt: Callable[[], T], patience: float) -> T:
     """Call `attempt` until it works, waiting at most `patience` seconds in all."""
 
     def wait(state: tenacity.RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None
-        return error.seconds if isinstance(error, RateLimited) else _BACK_OFF(state)
+        asked = error.seconds if isinstance(error, RateLimited | Unavailable) else None
+        return _BACK_OFF(state) if asked is None else asked
 
     def stop(state: tenacity.RetryCallState) -> bool:
         return state.attempt_number >= ATTEMPTS or state.idle_for + state.upcoming_sleep > patience

@@ -119,8 +119,9 @@ class GitHub:
     def fail(self, status, on="", *, skip=0, times=1, after=False, headers=None, body=None):
         """Answer `status` to requests whose "METHOD /path" matches `on`, once `skip` of them have passed.
 
-        With `after`, the request takes effect first. A status of None drops the connection. Unless `headers`
-        is given, the reply has `Retry-After: 0`, which makes a 403 a secondary rate limit.
+        `on` may also be a function of the request. With `after`, the request takes effect first. A status of
+        None drops the connection. Unless `headers` is given, the reply has `Retry-After: 0`, which makes a
+        403 a secondary rate limit.
         """
         body = (
             {"message": _MESSAGES.get(status, "Server Error") if headers is None else "Refused"}

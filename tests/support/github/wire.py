@@ -50,7 +50,7 @@ class Reply:
 @dataclass
 class Fault:
     reply: Reply | None
-    on: str
+    on: object
     skip: int
     times: float
     after: bool
@@ -58,7 +58,8 @@ class Fault:
     hits: int = 0
 
     def takes(self, request):
-        if self.hits >= self.times or not re.search(self.on, str(request)):
+        matches = self.on(request) if callable(self.on) else re.search(self.on, str(request))
+        if self.hits >= self.times or not matches:
             return False
         self.skip -= 1
         self.hits += self.skip < 0

@@ -1,0 +1,94 @@
+"""Naming a pull request, finding the token, and where the token may go."""
+
+import os
+
+import pytest
+
+from breakswhen.errors import UsageError
+from breakswhen.github.addresses import Endpoints, Spec
+from breakswhen.github.credentials import Token
+from support.programs import program
+
+PUBLIC = Endpoints.of("https://api.github.com")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "acme/my.shop#12",
+        "acme/my.shop/12",
+        " acme/my.shop#12\n",
+        "https://github.com/acme/my.shop/pull/12",
+        "https://www.GitHub.com/acme/my.shop/pull/12/",
+        "github.com/acme/my.shop/pull/12/files?w=1#diff-1",
+        "https://github.com/acme/my.shop/pull/12/commits/0123abc",
+        "https://github.com/acme/my.shop/pull/12#issuecomment-3",
+    ],
+)
+def test_ways_to_name_a_pull_request(text):
+    assert Spec.parse(text, PUBLIC) == Spec("acme/my.shop", 12)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("main", "acme/shop", "acme/shop#0", "acme/..#1", "../shop#1", "-x/shop#1", "acme/shop#1 --post"),
+        "https://github.com/acme/shop/issues/12",
+        "https://github.com@evil.example/acme/shop/pull/12",
+    ],
+)
+def test_what_is_not_a_pull_request(text):
+    with pytest.raises(UsageError, match="is not a pull request"):
+        Spec.parse(text, PUBLIC)
+
+
+@pytest.mark.parametrize("host", ["github.com.evil.example", "evilgithub.example", "github.com:8443"])
+def test_a_look_alike_host_does_not_get_the_token(host):
+    with pytest.raises(UsageError, match=f"is on {host}, and the token is for github.com"):
+        Spec.parse(f"https://{host}/acme/shop/pull/1", PUBLIC)
+
+
+@pytest.mark.parametrize(
+    ("api", "graphql", "server"),
+    [
+        ("https://api.github.com", "https://api.github.com/graphql", "https://github.com"),
+        ("https://api.acme.ghe.com/", "https://api.acme.ghe.com/graphql", "https://acme.ghe.com"),
+        (
+            "https://api.acme.example/api/v3",
+            "https://api.acme.example/api/graphql",
+            "https://api.acme.example",
+        ),
+    ],
+)
+def test_the_other_addresses_follow_from_the_apis(api, graphql, server):
+    assert Endpoints.of(api) == Endpoints(api.rstrip("/"), graphql, server)
+
+
+@pytest.mark.parametrize(
+    "url", ["http://git.example/api/v3", "git.example", "https://me:pw@git.example", "https://[", ""]
+)
+def test_an_address_that_would_expose_the_token_is_refused(url):
+    with pytest.raises(UsageError, match="the address of GitHub") as caught:
+        Endpoints.of(url)
+    assert "pw" not in str(caught.value)
+
+
+def test_gh_token_comes_before_github_token():
+    assert Token.find({"GH_TOKEN": "one\r\n", "GITHUB_TOKEN": "two"}, "github.com").text == "one"
+    assert Token.find({"GH_TOKEN": "", "GITHUB_TOKEN": "two"}, "github.com").text == "two"
+
+
+def test_a_malformed_token_is_refused_without_being_quoted():
+    with pytest.raises(UsageError) as caught:
+        Token("first\nsecond")
+    assert "first" not in str(caught.value)
+
+
+@pytest.mark.programs
+def test_gh_is_asked_for_the_token_of_that_very_host(env, tmp_path):
+    (tmp_path / "config.yml").write_text('version: "1"\n')
+    (tmp_path / "hosts.yml").write_text("git.example:\n  user: me\n  oauth_token: dummy\n")
+    env |= {"GH_CONFIG_DIR": str(tmp_path), "PATH": os.pathsep.join([str(program("gh").parent), env["PATH"]])}
+    assert Token.find(env, "git.example").text == "dummy"
+    with pytest.raises(UsageError, match=r"no token for other\.example"):
+        Token.find(env, "other.example")
