@@ -1,6 +1,7 @@
 """Uncommitted work as a git tree, so that it holds still and reads like any commit."""
 
 import os
+import re
 import shutil
 import stat
 from contextlib import suppress
@@ -13,6 +14,13 @@ from breakswhen.findings import Coverage
 
 MAX_FILE_BYTES = 20_000_000
 TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
+
+_OUR_OUTPUT = re.compile(
+    rb"""\{\s*"format":\ 1,\s*"(?:seq":\ 1,\ "t"|status":\ "\w+",\s*"reasons")
+       | \{\s*"\$schema":\ "[^"]*sarif.*"name":\ "breakswhen"
+       | \#\#\ breakswhen:\ """,
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def with_private_index(git: Git, index: Path) -> Git:
@@ -37,13 +45,22 @@ def write_work_tree(git: Git) -> tuple[str, tuple[Coverage, ...]]:
     filters = _filter_drivers(git)
     git = git.with_config({f"filter.{name}.{key}": "" for name in filters for key in ("clean", "process")})
     git = git.with_config({f"filter.{name}.required": "false" for name in filters})
-    listing = git.run("ls-files", "-z", "--modified", "--others", "--exclude-standard")
-    dirty = [name for name in dict.fromkeys(records(listing)) if not _is_our_output(git.directory, name)]
+    listing = git.run("ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard")
+    tags = {row[2:]: row[:1] for row in records(listing)}
+    dirty = [name for name, tag in tags.items() if tag != b"?" or not _is_our_output(git.directory, name)]
     left_out = _filtered(git, dirty, filters)
     left_out |= {name: why for name in dirty if (why := _cannot_add(git.directory, name))}
-    added = b"".join(name + b"\0" for name in dirty if name not in left_out)
-    git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=added)
+    replaced = {name for name in dirty if _is_plain_folder(git.directory / os.fsdecode(name))}
+    added = [name for name in dirty if name not in left_out and name not in replaced]
+    for flags, names in ((["--force-remove"], replaced), (["--add", "--remove", "--replace"], added)):
+        if names:
+            git.run("update-index", *flags, "-z", "--stdin", stdin=b"\0".join([*names, b""]))
     return write_index(git), tuple(left_out.values())
+
+
+def _is_plain_folder(path: Path) -> bool:
+    """Where the index has a file, git adds a submodule in its place but refuses a folder."""
+    return path.is_dir() and not path.is_symlink() and not (path / ".git").exists()
 
 
 def _filter_drivers(git: Git) -> set[str]:
@@ -83,8 +100,12 @@ def _cannot_add(root: Path, name: bytes) -> Coverage | None:
 
 
 def _is_our_output(root: Path, name: bytes) -> bool:
-    """Whether the shell has redirected this very run into the file."""
+    """Whether it is a report or a trace of ours, or the shell has redirected this very run into it."""
+    file = root / os.fsdecode(name)
     with suppress(OSError):
-        status = (root / os.fsdecode(name)).lstat()
-        return any(os.path.samestat(status, os.fstat(stream)) for stream in (1, 2))
+        if stat.S_ISREG((status := file.lstat()).st_mode):
+            with file.open("rb") as opened:
+                if _OUR_OUTPUT.match(opened.read(400)):
+                    return True
+            return any(os.path.samestat(status, os.fstat(stream)) for stream in (1, 2))
     return False

@@ -32,7 +32,7 @@ def open_target(host: Host, options: Options) -> AbstractContextManager[Change]:
     if options.get("target"):
         from breakswhen.cli.pull_request import open_pull_request
 
-        return open_pull_request(host, options["target"])
+        return open_pull_request(host, options["target"], yes=bool(options.get("yes")))
     if patch := options.get("diff"):
         from breakswhen.change.patch import MAX_PATCH_BYTES, open_patch
 

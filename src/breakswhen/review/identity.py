@@ -14,7 +14,8 @@ from breakswhen.review.units import Parts
 _SUPPRESSION = re.compile(
     r"\b(?:noqa|nosec|nosemgrep|nolint|NOSONAR|NOLINT|eslint-disable|gitleaks:allow)\b"
     r"|@ts-(?:ignore|expect-error)"
-    r"|\b(?:type|pyright|mypy): ?ignore|\b(?:pylint|rubocop): ?disable|@Suppress|#\[allow\(|#pragma warning disable"
+    r"|\b(?:type|pyright|mypy): ?ignore|\b(?:pylint|rubocop): ?disable"
+    r"|@Suppress|#\[allow\(|#pragma warning disable"
 )
 _SKIP = re.compile(
     r"\b(?:mark|pytest|unittest|it|test|describe|t)\.(?:[sS]kip\w*|xfail)\b|\bx(?:it|describe)\("

@@ -136,7 +136,6 @@ def _by_content(entry: Entry, old: bytes, new: bytes, *, by_default: bool) -> Co
 
 
 def _binary(entry: Entry) -> Coverage:
-    # A TypeScript file and an MPEG stream share their suffix, and both are better named than passed.
     if entry.new and language_of(entry.path):
         return Coverage(entry.path, "unreviewed", "source code that is binary, or UTF-16")
     return Coverage(entry.path, "excluded", "binary")
