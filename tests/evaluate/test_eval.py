@@ -101,21 +101,17 @@ def test_a_partial_review_is_named(shop, model):
     assert "Partial, and scored as it stands" in run.stdout
 
 
-def test_one_cap_covers_the_run_and_a_rerun_pays_only_for_the_rest(shop, model):
-    shop.repo.configure_host(PRICED)
-    one = shop.evaluate("--json", "--model", "paid", "--no-cache", cases=[shop.buggy]).json["paid"][
-        "cost_usd"
-    ]
-    many = [shop.buggy, shop.clean, shop.clean | {"base": shop.regression, "head": shop.fix}]
-    many += [shop.clean | {"head": head} for head in (shop.regression, shop.fix)]
-    capped = shop.evaluate("--json", "--model", "paid", "--max-cost", one * 4.5, cases=many)
+def test_one_cap_covers_the_run_and_a_rerun_pays_only_for_the_rest(repo, model):
+    repo.configure_host(PRICED)
+    capped = repo.run("eval", "--json", "--model", "paid", "--max-cost", 1)
+    paid = capped.json["paid"]
     assert capped.exit_code == 3
-    assert 0 < capped.json["paid"]["cost_usd"] <= one * 4.5
+    assert 0 < paid["cost_usd"] <= 1
 
-    resumed = shop.evaluate("--json", "--model", "paid", "--max-cost", 100, cases=many).json
-    assert capped.json["paid"]["calls"] + resumed["paid"]["calls"] == len(many)
+    resumed = repo.run("eval", "--json", "--model", "paid", "--max-cost", 100).json
+    assert paid["calls"] + resumed["paid"]["calls"] == 12
     total = resumed["scores"][0]["spend"]["total"]
-    assert total["cost_usd"] == pytest.approx(capped.json["paid"]["cost_usd"] + resumed["paid"]["cost_usd"])
+    assert total["cost_usd"] == pytest.approx(paid["cost_usd"] + resumed["paid"]["cost_usd"])
 
 
 def test_all_the_cases_wait_in_a_spool_side_by_side(repo, tmp_path):

@@ -133,7 +133,8 @@ def _run(
         score(contender.name, contender.prompts, results, floor, split)
         for contender, *results in zip(runner.contenders, *rows, strict=True)
     )
-    evaluation = Evaluation(runner.judge and runner.judge.name, floor, scores, runner.gateway.budget.spent)
+    judge = runner.judge.name if runner.judge else None
+    evaluation = Evaluation(judge, floor, scores, runner.gateway.budget.spent)
     _print(host, json.render(evaluation) if options["json"] else render(evaluation))
     _tell(host, f"This run paid for {tables.bill(evaluation.paid)}.")
     if options["html"]:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-_FIX = re.compile(r"\b(?:(?:bug|hot)?fix(?:e[sd])?|bug|regression|crash|panic|leak)\b", re.IGNORECASE)
+_FIX = re.compile(
+    r"\b(?:(?:bug|hot)?fix(?:e[sd])?|bug|regression(?! test)|crash|panic|leak)\b", re.IGNORECASE
+)
 _HOUSEKEEPING = re.compile(
     r"^(?:revert|(?:docs?|tests?|ci|style)\b\S*:)"
     r"|\b(?:lint\w*|checkstyle|javadoc|comments?|typos?|spelling|formatting|warnings?)\b",

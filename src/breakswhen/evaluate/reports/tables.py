@@ -20,7 +20,7 @@ def count(number: int, noun: str) -> str:
 def figure(estimate: Estimate | None, form: str = ".0%") -> str:
     if estimate is None:
         return "n/a"
-    return f"{estimate.value:{form}} ({estimate.low:{form}} to {estimate.high:{form}})"
+    return f"{estimate.value:{form}} ({estimate.low:{form}}-{estimate.high:{form}})"
 
 
 def dollars(amount: float) -> str:
