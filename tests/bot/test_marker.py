@@ -23,7 +23,7 @@ def noise(seed, length=64):
 
 
 def state_of(review, **history):
-    state = State(7, History(mutes=MUTES, spent=SPENT), paused=True, glass=Glass("c" * 40, "maria"))
+    state = State(("7",), History(mutes=MUTES, spent=SPENT), paused=True, glass=Glass("c" * 40, "maria"))
     known = History(key="k", trees="t", findings=review.findings, last_number=9, **history)
     return state.showing(replace(review, history=known), "c" * 40, [each.id for each in review.findings])
 

@@ -30,7 +30,7 @@ class Order:
 
 @dataclass(frozen=True)
 class Admitted:
-    """A pull request to work on, unless its own rules say `skip`."""
+    """A pull request to work on, unless there is a `skip`, which only its check hears of."""
 
     visit: Visit
     order: Order | None = None
@@ -50,7 +50,10 @@ def admit(trigger: Trigger, bot: Bot) -> Admitted | Skip:
         return Skip("the pull request is closed")
     if trigger.kind == "comment":
         order = _order(trigger, visit)
-        return order if isinstance(order, Skip) else Admitted(visit, order)
+        if isinstance(order, Skip):
+            return order
+        is_done = order.job in visit.state.handled and not visit.memory.undelivered(order.job)
+        return Admitted(visit, order, Skip("the comment has been acted on") if is_done else None)
     if trigger.commit not in (None, pull.head_commit):
         return Skip("a newer push has taken the place of this one")
     return Admitted(visit, skip=skips.by_rule(visit))
@@ -78,12 +81,9 @@ def _order(trigger: Trigger, visit: Visit) -> Order | Skip:
         return Skip(f"{comment.author.login} may not give commands")
     finding_id = thread and visit.tags.read("finding", thread.comments[0])
     finding = next((each for each in visit.state.findings if each.id == finding_id), None)
-    order = Order(command, comment, thread, finding)
     if not command.addressed and not finding:
         return Skip("the reply is not about an open finding")
-    if order.job in visit.state.handled and not visit.memory.undelivered(order.job):
-        return Skip("the comment has been acted on")
-    return order
+    return Order(command, comment, thread, finding)
 
 
 def _find(trigger: Trigger, visit: Visit) -> tuple[Comment | None, Thread | None]:

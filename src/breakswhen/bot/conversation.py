@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from breakswhen.bot import gate, summary, threads, verbs
+from breakswhen.bot import gate, reviewing, summary, threads, verbs
 from breakswhen.bot.admission import Order
 from breakswhen.bot.memory import Delivery
 from breakswhen.bot.values import Post
@@ -72,19 +72,19 @@ def _has_reply(visit: Visit, order: Order) -> bool:
 
 
 def _save(visit: Visit, order: Order, effect: Effect, reaction: Reaction) -> None:
-    visit.commit(
+    visit.memory.commit(
         lambda state: effect.change(state).spending(visit.usage).having_handled(order.job),
         {order.job: Delivery(effect.reply, effect.close, reaction)},
     )
 
 
 def _deliver(visit: Visit, order: Order) -> None:
-    """The summary goes last: its marker tells every runner that the command needs nothing more."""
+    """The reply goes before the summary, whose marker tells every runner that the command has had one."""
     delivery = visit.memory.undelivered(order.job) or Delivery()
     reply(visit, order, delivery.reply)
     threads.close(visit, delivery.close, "Closed")
-    gate.publish(visit)
-    react(visit, order, delivery.reaction)
     if visit.memory.summary or order.command.verb != "help":
         summary.publish(visit)
-    visit.memory.delivered(order.job)
+    gate.publish(visit)
+    react(visit, order, delivery.reaction)
+    reviewing.finish(visit, order.job)

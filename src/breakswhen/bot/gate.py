@@ -33,7 +33,9 @@ def publish(visit: Visit) -> None:
 
 def publish_skip(visit: Visit, skip: Skip) -> None:
     """A verdict on this very commit stands, or a label or a draft could clear a failure."""
-    if visit.settings.github.check:
+    if not skip.conclusion:
+        publish(visit)  # It changes nothing, unless an earlier attempt failed just here.
+    elif visit.settings.github.check:
         with visit.outbox.optional("report the check"):  # A fork's run has a token that only reads.
             latest = _latest(visit)
             judged = latest if latest and latest.conclusion in ("success", "failure") else None

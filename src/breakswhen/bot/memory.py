@@ -1,5 +1,6 @@
 """The two places where a state is kept: the summary's marker, and a record on this machine."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -11,6 +12,9 @@ from breakswhen.github.values import Comment, Reaction
 from breakswhen.review import stored
 
 _MOST_UNDELIVERED = 20
+_MOST_EDITS = 50
+
+Edit = Callable[[State], State]
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,10 @@ class Memory:
         self._tags, self._store, self._key, self._saves = tags, store, key, saves
         self._record = stored.load(_Record, store.get(key)) or _Record()
         self.notes: tuple[str, ...] = ()
-        posted = self._read(comments)
-        if posted and _supersedes(posted, self.state):
+        self._changes: dict[str, Edit] = {}
+        if posted := self._news(comments):
             self._record = replace(self._record, state=posted, undelivered={})
+        self._initial = self.state
 
     @property
     def state(self) -> State:
@@ -60,18 +65,30 @@ class Memory:
     def undelivered(self, job: str) -> Delivery | None:
         return self._record.undelivered.get(job)
 
-    def commit(
-        self,
-        change: Callable[[State], State],
-        comments: Callable[[], Sequence[Comment]],
-        deliveries: Mapping[str, Delivery],
-    ) -> None:
-        """Save a change before anything can fail. Then redo it on what another run has posted meanwhile."""
-        before = self.state
+    def commit(self, change: Edit, deliveries: Mapping[str, Delivery]) -> None:
+        """Save a change, before anything can fail."""
+        state = change(self.state)
+        if state != self.state:
+            name = hashlib.sha256(stored.dump(state)).hexdigest()[:8]
+            self._changes[name], state = change, _edited(state, name)
         undelivered = dict(list({**self._record.undelivered, **deliveries}.items())[-_MOST_UNDELIVERED:])
-        self._save(replace(self._record, state=_changed(before, change), undelivered=undelivered))
-        if (posted := self._read(comments())) and _supersedes(posted, before):
-            self._save(replace(self._record, state=_changed(posted, change)))
+        self._save(replace(self._record, state=state, undelivered=undelivered))
+
+    def undo(self, job: str) -> None:
+        """Take back this run's changes."""
+        self._changes.clear()
+        self._record = replace(self._record, state=self._initial)
+        self.delivered(job)
+
+    def catch_up(self, comments: Sequence[Comment]) -> bool:
+        """If another run has written the marker, redo this run's changes on top of that, and say so."""
+        if not (state := self._news(comments)):
+            return False
+        for name, change in self._changes.items():
+            if name not in state.edits:
+                state = _edited(change(state), name)
+        self._save(replace(self._record, state=state))
+        return True
 
     def posted(self, summary: Comment) -> None:
         self._save(replace(self._record, summary=summary))
@@ -87,6 +104,10 @@ class Memory:
         self._record = record
         if self._saves:
             self._store.put(self._key, stored.dump(record))
+
+    def _news(self, comments: Sequence[Comment]) -> State | None:
+        posted = self._read(comments)
+        return posted if posted and not set(posted.edits[-1:]) <= set(self.state.edits) else None
 
     def _read(self, comments: Sequence[Comment]) -> State | None:
         """Note where the summary is, and return its state if that can be trusted."""
@@ -104,13 +125,5 @@ class Memory:
         return state
 
 
-def _supersedes(posted: State, ours: State) -> bool:
-    """At one revision the marker is ours, perhaps abridged, or else that of a run which got there first."""
-    if posted.revision != ours.revision:
-        return posted.revision > ours.revision
-    return posted != ours and posted != marker.decode(marker.encode(ours))
-
-
-def _changed(state: State, change: Callable[[State], State]) -> State:
-    after = change(state)
-    return state if after == state else replace(after, revision=state.revision + 1)
+def _edited(state: State, name: str) -> State:
+    return replace(state, edits=(*state.edits, name)[-_MOST_EDITS:])

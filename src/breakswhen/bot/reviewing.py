@@ -16,16 +16,19 @@ from breakswhen.findings import Review, Status
 from breakswhen.github.forge import HeadMoved
 from breakswhen.review.rank import muting, trips
 
+_MOST_REWRITES = 3
+
 
 def run(visit: Visit, order: Order | None, *, afresh: bool) -> Review:
     """Review the head and post the result, or post the one that was saved. Raises `HeadMoved`."""
-    before, review = visit.state, _saved(visit, order)
+    saved = _saved(visit, order)
     with visit.open_change() as change:
-        if not review:
-            review = _review(visit, change, afresh=afresh)
+        review = saved or _review(visit, change, afresh=afresh)
+        if not saved:
             _save(visit, review, order)
         if visit.forge.reader.pull_request(visit.pull.number).head_commit != visit.pull.head_commit:
-            _withhold(visit, order, before)
+            if not saved:
+                _withhold(visit, review, _job(visit, order))
             raise HeadMoved(f"{visit.pull.name} was pushed to during its review")
         _publish(visit, order, change)
     return replace(visit.state.review or review, calls=review.calls, history=visit.state.history)
@@ -93,13 +96,19 @@ def _save(visit: Visit, review: Review, order: Order | None) -> None:
         state = state.showing(review, visit.pull.head_commit, blocking).spending(visit.usage)
         return state.having_handled(order.job) if order and review.status != "failed" else state
 
-    visit.commit(show, {_job(visit, order): Delivery()})
+    visit.memory.commit(show, {_job(visit, order): Delivery()})
 
 
-def _withhold(visit: Visit, order: Order | None, before: State) -> None:
-    """Only the marker changes, or pushing during each review would get round the cap on cost."""
-    visit.commit(lambda state: state.withheld(before), {})
-    visit.memory.delivered(_job(visit, order))
+def _withhold(visit: Visit, review: Review, job: str) -> None:
+    """Keep what a stale review cost, or pushing during each review would get round the cap."""
+    visit.memory.undo(job)
+    known = visit.state.history.trees
+
+    def keep(state: State) -> State:
+        is_overtaken = state.history.trees != known
+        return (state if is_overtaken else state.knowing(review)).spending(visit.usage)
+
+    visit.memory.commit(keep, {})
     if visit.memory.summary:
         summary.publish(visit)
 
@@ -107,13 +116,23 @@ def _withhold(visit: Visit, order: Order | None, before: State) -> None:
 def _publish(visit: Visit, order: Order | None, change: Change | None) -> None:
     """The summary goes first: with its marker in place, any runner can finish the rest for nothing."""
     summary.publish(visit)
-    if review := visit.state.review:
+    if review := visit.state.review_of(visit.pull.head_commit):
         if change and visit.settings.pull_requests.inline:
             threads.publish(visit, review, change)
         threads.close(visit, (each.finding.id for each in review.closed if not each.silenced), "Fixed")
         gate.publish(visit)
         _describe(visit, review)
-    visit.memory.delivered(_job(visit, order))
+    finish(visit, _job(visit, order))
+
+
+def finish(visit: Visit, job: str) -> None:
+    """GitHub has no conditional write, so see whether a run beside this one has written over it."""
+    for _ in range(_MOST_REWRITES):
+        if not visit.catch_up():
+            break
+        summary.publish(visit)
+        gate.publish(visit)
+    visit.memory.delivered(job)
 
 
 def _describe(visit: Visit, review: Review) -> None:

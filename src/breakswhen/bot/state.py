@@ -22,8 +22,8 @@ class Glass:
 class State:
     """The summary and the gate follow from this alone, so a command can update both without a model."""
 
-    revision: int = 0
-    """Counts the changes, so that the newer of two copies can be told."""
+    edits: tuple[str, ...] = ()
+    """A name for each of the latest changes, which tells whether one copy has what another has."""
     history: History = field(default_factory=History)
     review: Review | None = None
     """The one on show. Its own history is left empty."""
@@ -61,11 +61,15 @@ class State:
     def having_handled(self, comment: str) -> "State":
         return replace(self, handled=(*self.handled, comment)[-_MOST_HANDLED:])
 
+    def knowing(self, review: Review) -> "State":
+        """With what `review` found out, but our mutes and spend: a command may have run meanwhile."""
+        history = replace(review.history, mutes=self.history.mutes, spent=self.history.spent)
+        return replace(self, history=history, unannounced=(*self.unannounced, *review.closed))
+
     def showing(self, review: Review, commit: str, blocking: Iterable[str]) -> "State":
-        """With `review` on show. Mutes and spend stay as they are, since a command may have run since."""
-        earlier = self.review_of(commit) or Review("skipped")
+        known, earlier = self.knowing(review), self.review_of(commit) or Review("skipped")
         still_open = {finding.id for finding in review.history.findings}
-        gone = {each.finding.id: each for each in (*earlier.closed, *self.unannounced, *review.closed)}
+        gone = {each.finding.id: each for each in (*earlier.closed, *known.unannounced)}
         shown = replace(
             review,
             history=History(),
@@ -74,20 +78,13 @@ class State:
         )
         listed = {*self.listed, *(finding.id for finding in review.findings[review.max_findings :])}
         return replace(
-            self,
-            history=replace(review.history, mutes=self.history.mutes, spent=self.history.spent),
+            known,
             review=shown,
             commit=commit,
             blocking=tuple(blocking),
             listed=tuple(sorted(listed & still_open)),
             unannounced=(),
         ).muting(())
-
-    def withheld(self, before: "State") -> "State":
-        """With the review of `before` back on show. What the stale round found out and cost is kept."""
-        unannounced = self.review.closed if self.review else ()
-        shown = replace(self, review=before.review, commit=before.commit, blocking=before.blocking)
-        return replace(shown, listed=before.listed, unannounced=unannounced).muting(())
 
     def muting(self, mutes: Iterable[Mute]) -> "State":
         history = replace(self.history, mutes=tuple(dict.fromkeys((*self.history.mutes, *mutes))))

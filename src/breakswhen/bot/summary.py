@@ -15,7 +15,8 @@ _MOST_MUTES_NAMED = 10
 
 
 def publish(visit: Visit) -> None:
-    """Bring the summary and its marker up to date with the state."""
+    """Bring the summary and its marker up to date with the state, and with what other runs have written."""
+    visit.catch_up()
     outbox, commenter, existing = visit.outbox, visit.forge.commenter, visit.memory.summary
     outbox.safe(stored.dump(visit.state).decode())  # Once compressed, a key could no longer be seen.
     tag = visit.tags.write("summary", marker.encode(visit.state))

@@ -1,12 +1,12 @@
 """One run of the handler on one pull request."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 
 from breakswhen.bot import description
-from breakswhen.bot.memory import Delivery, Memory
+from breakswhen.bot.memory import Memory
 from breakswhen.bot.outbox import Outbox
 from breakswhen.bot.state import State
 from breakswhen.bot.tags import Tags
@@ -106,5 +106,5 @@ class Visit:
             self.cap_note = f"this pull request had {tokens:,} tokens left of github.max_pull_request_tokens"
         return gateway
 
-    def commit(self, change: Callable[[State], State], deliveries: Mapping[str, Delivery]) -> None:
-        self.memory.commit(change, lambda: self.forge.reader.comments(self.pull.number), deliveries)
+    def catch_up(self) -> bool:
+        return self.memory.catch_up(self.forge.reader.comments(self.pull.number))

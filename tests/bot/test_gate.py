@@ -1,0 +1,156 @@
+import pytest
+
+from support.bot import BEFORE, FAULTY, FEE, MENDED, REFUND, ZERO, summary
+
+
+@pytest.fixture(autouse=True)
+def _with_a_check(reviewer):
+    reviewer.configure(check=True)
+
+
+def conclusions(pull):
+    return [check.conclusion for check in pull.checks]
+
+
+def verdicts(pull):
+    return [review.state for review in pull.reviews if review.state != "COMMENTED"]
+
+
+def pull_under(github, rule, **options):
+    shop = github.repository(files={"refund.py": BEFORE, ".breakswhen.toml": f"[pull_requests]\n{rule}\n"})
+    return shop.open_pull({"refund.py": REFUND}, **options)
+
+
+def test_the_check_follows_the_head(reviewer, refund_pull, model):
+    model.finds(ZERO)
+    assert reviewer.handle(refund_pull).exit_code == 1
+    (check,) = refund_pull.checks
+    assert (check.conclusion, check.annotations[0]["annotation_level"]) == ("failure", "failure")
+    refund_pull.push({"refund.py": REFUND.replace(FAULTY, MENDED)})
+    model.finds()
+    reviewer.handle(refund_pull)
+    assert conclusions(refund_pull) == ["success"]
+
+
+def test_running_out_of_quota_is_never_green(reviewer, refund_pull, model):
+    reviewer.configure(approve=True)
+    model.fails_with(402)
+    assert reviewer.handle(refund_pull).exit_code == 3
+    assert (conclusions(refund_pull), refund_pull.reviews) == (["failure"], [])
+    assert "Review failed" in summary(refund_pull)
+
+
+def test_scanners_alone_make_a_partial_review_that_says_why(reviewer, refund_pull, model):
+    outcome = reviewer.handle(refund_pull, scanners_only="the day's allowance is spent")
+    assert (outcome.review.status, conclusions(refund_pull), model.requests) == ("partial", ["failure"], [])
+    assert "only scanners ran: the day's allowance is spent" in summary(refund_pull)
+    assert reviewer.handle(refund_pull).review.status == "complete"
+    assert len(model.requests) == 1
+
+
+def test_giving_up_is_visible_and_fetches_nothing(reviewer, refund_pull, github):
+    for _ in range(2):
+        reviewer.handle(refund_pull, call="give_up", reason=["it has 9,000 files"])
+    assert "it has 9,000 files" in summary(refund_pull)
+    assert conclusions(refund_pull) == ["failure"]
+    assert not any(request.is_git for request in github.requests)
+
+
+@pytest.mark.parametrize(
+    ("rule", "options", "reason", "conclusion"),
+    [
+        ("", {"draft": True}, "a draft", "neutral"),
+        ("auto = false", {}, "are off", "neutral"),
+        ('ignore_labels = "no-ai"', {"labels": ["No-AI"]}, "ignore_labels", "neutral"),
+        ('ignore_authors = "renovate[bot]"', {"author": "renovate[bot]"}, "ignore_authors", "neutral"),
+        ('ignore_titles = "[wip]*"', {"title": "[WIP] Refunds"}, "ignore_titles", "action_required"),
+        ('ignore_branches = "release/*"', {"branch": "release/2"}, "ignore_branches", "action_required"),
+        ('ignore_base_branches = "main"', {}, "ignore_base_branches", "action_required"),
+    ],
+)
+def test_a_skip_says_why_and_only_a_maintainers_lets_it_merge(
+    reviewer, github, model, rule, options, reason, conclusion
+):
+    pull = pull_under(github, rule, **options)
+    assert reason in reviewer.handle(pull, call="why_skipped", gateway=None)
+    assert not github.writes
+    assert reason in reviewer.handle(pull, gateway=None).review.reasons[0]
+    assert conclusions(pull) == [conclusion]
+    assert not any(request.is_git for request in github.requests)
+
+
+def test_a_draft_is_reviewed_once_it_is_ready_and_cannot_clear_its_failure(reviewer, github, model):
+    pull = pull_under(github, "", draft=True)
+    model.finds(ZERO)
+    for draft in (True, False, True):
+        pull.update(draft=draft)
+        reviewer.handle(pull, fresh=True)
+    assert conclusions(pull) == ["neutral", "failure"]
+
+
+def test_a_pull_request_cannot_switch_off_its_own_review(reviewer, refund_pull, model):
+    refund_pull.push({".breakswhen.toml": "[pull_requests]\nauto = false\n"})
+    assert reviewer.handle(refund_pull).review.status == "complete"
+
+
+@pytest.mark.parametrize("options", [{"fork": True}, {"author": "dependabot[bot]"}])
+@pytest.mark.parametrize("spec", ["", "anthropic:claude-haiku-4-5"])
+def test_a_run_without_secrets_is_skipped_and_not_red(reviewer, github, options, spec):
+    reviewer.variables |= {"BREAKSWHEN_MODEL": spec, "ANTHROPIC_API_KEY": ""}
+    pull = pull_under(github, "", **options)
+    outcome = reviewer.handle(pull)
+    assert (outcome.exit_code, conclusions(pull)) == (0, ["action_required"])
+    assert "no key" in outcome.message
+
+
+@pytest.mark.parametrize("lists", [{"deny_owners": "ACME"}, {"allow_owners": "other"}])
+def test_an_unwanted_owner_costs_no_request(reviewer, refund_pull, github, lists):
+    reviewer.configure(**lists)
+    assert reviewer.handle(refund_pull).review.status == "skipped"
+    assert not github.requests
+
+
+@pytest.mark.parametrize(
+    ("found", "conclusion"), [([], "success"), ([ZERO], "failure"), (None, "action_required")]
+)
+def test_the_merge_queue_gets_the_verdict_on_the_head(reviewer, refund_pull, model, found, conclusion):
+    model.finds(*found or [])
+    reviewer.handle(refund_pull)
+    if found is None:
+        refund_pull.push({"fee.py": FEE})
+    event = refund_pull.event(name="merge_group")
+    assert reviewer.act(event).exit_code == (conclusion != "success")
+    last = refund_pull.repository.checks[-1]
+    assert (last.commit, last.conclusion) == (event.payload["merge_group"]["head_sha"], conclusion)
+    assert len(model.requests) == 1
+
+
+def test_a_request_for_changes_is_withdrawn_only_once_it_is_met(reviewer, refund_pull, model):
+    reviewer.configure(request_changes=True, approve=True)
+    model.finds(ZERO)
+    reviewer.handle(refund_pull)
+    refund_pull.push({"refund.py": REFUND.replace(FAULTY, MENDED)})
+    model.fails_with(401)
+    reviewer.handle(refund_pull)
+    assert verdicts(refund_pull) == ["CHANGES_REQUESTED"]
+    model.finds()
+    reviewer.handle(refund_pull)
+    assert verdicts(refund_pull) == ["DISMISSED", "APPROVED"]
+    refund_pull.push({"fee.py": FEE})
+    model.fails_with(401)
+    reviewer.handle(refund_pull)
+    assert verdicts(refund_pull) == ["DISMISSED", "DISMISSED"]
+
+
+def test_a_power_that_was_not_handed_in_is_not_used(reviewer, refund_pull, model):
+    reviewer.configure(approve=True, describe=True)
+    model.finds(summary="Allows partial refunds.")
+    reviewer.handle(refund_pull, comments_only=True)
+    assert (refund_pull.reviews, refund_pull.body) == ([], "")
+
+
+def test_an_approval_that_github_forbids_is_a_note(reviewer, refund_pull, github):
+    reviewer.configure(approve=True)
+    github.may_approve = False
+    outcome = reviewer.handle(refund_pull)
+    assert (outcome.exit_code, "could not approve" in outcome.review.notes[-1]) == (0, True)

@@ -1,0 +1,157 @@
+import pytest
+
+from breakswhen.budget import Budget
+from breakswhen.engines import Gateway
+from breakswhen.github.forge import ForgeError
+from support.bot import EMPTY, FEE, ZERO, summaries, summary
+from support.model_apis import Said
+
+
+def test_the_summary_is_found_among_500_comments(reviewer, refund_pull, model, github):
+    for number in range(450):
+        refund_pull.comment(f"person-{number % 9}", f"Remark {number}")
+    model.finds(ZERO)
+    reviewer.handle(refund_pull, fresh=True)
+    for number in range(50):
+        refund_pull.comment("outsider", f"@breakswhen full review {number}")
+    before = len(github.requests)
+    reviewer.handle(refund_pull, refund_pull.comment("maintainer", "@breakswhen review"), fresh=True)
+    assert (len(summaries(refund_pull)), len(refund_pull.threads), len(model.requests)) == (1, 1, 1)
+    assert len(github.requests) - before < 40
+
+
+def test_a_pasted_marker_and_another_workflows_comment_are_left_alone(reviewer, refund_pull, model, github):
+    reviewer.configure(instance="security")
+    reviewer.handle(refund_pull, fresh=True)
+    body = refund_pull.comments[0].body
+    others = [
+        refund_pull.comments[0],
+        refund_pull.comment("outsider", body.replace(":security", ":default")),
+        refund_pull.comment(github.me, "Coverage is 91%"),
+    ]
+    reviewer.configure(instance="default")
+    reviewer.handle(refund_pull, fresh=True)
+    assert (len(refund_pull.comments), len(model.requests)) == (4, 2)
+    assert [each.editor for each in others] == [None, None, None]
+
+
+def test_a_marker_that_someone_edited_is_not_trusted(reviewer, refund_pull, model):
+    reviewer.handle(refund_pull, fresh=True)
+    refund_pull.comments[0].edit("author", refund_pull.comments[0].body + "\nShip it.")
+    reviewer.handle(refund_pull, fresh=True)
+    assert len(model.requests) == 2
+    assert "author edited the summary" in summary(refund_pull)
+    assert "Ship it" not in summary(refund_pull)
+
+
+def test_a_host_with_a_disk_repeats_nothing_when_listings_come_back_empty(
+    reviewer, refund_pull, model, github
+):
+    reviewer.configure(bot_login=github.me.login)
+    model.finds(ZERO)
+    reviewer.handle(refund_pull)
+    empty = {"page": {"nodes": [], "pageInfo": {"hasNextPage": False, "endCursor": None}}}
+    github.fail(
+        200, "POST /graphql", times=99, headers={}, body={"data": {"repository": {"pullRequest": empty}}}
+    )
+    reviewer.handle(refund_pull)
+    assert (len(model.requests), len(refund_pull.comments), len(refund_pull.threads)) == (1, 1, 1)
+
+
+def test_a_deleted_summary_is_posted_again(reviewer, refund_pull, model):
+    model.finds(ZERO)
+    reviewer.handle(refund_pull)
+    refund_pull.comments[0].delete()
+    reviewer.handle(refund_pull)
+    assert ZERO["claim"] in summary(refund_pull)
+    assert len(model.requests) == 1
+
+
+def test_a_command_given_during_a_review_is_not_lost(reviewer, refund_pull, model):
+    reviewer.configure(check=True)
+    model.finds(ZERO)
+    reviewer.handle(refund_pull, fresh=True)
+    refund_pull.push({"fee.py": FEE})
+
+    def mute_meanwhile(_):
+        reviewer.handle(refund_pull, refund_pull.comment("maintainer", "@breakswhen ignore 1"), fresh=True)
+        return {"summary": "", "findings": [EMPTY]}
+
+    model.answers(mute_meanwhile)
+    outcome = reviewer.handle(refund_pull, fresh=True)
+    assert [finding.claim for finding in outcome.review.findings] == [EMPTY["claim"]]
+    assert (refund_pull.checks[-1].conclusion, outcome.review.history.spent.calls) == ("success", 2)
+    assert "1 muted" in summary(refund_pull)
+
+
+def test_a_command_that_was_written_over_writes_again(reviewer, refund_pull, model, github):
+    def run(words):
+        reviewer.handle(refund_pull, refund_pull.comment("maintainer", f"@breakswhen {words}"), fresh=True)
+
+    model.finds(ZERO)
+    reviewer.handle(refund_pull, fresh=True)
+    comment, before = refund_pull.comments[0], refund_pull.comments[0].body
+    run("pause")
+    paused, comment.body = comment.body, before
+    github.meanwhile("POST .*/reactions", lambda: comment.edit(github.me, paused), skip=1)
+    run("ignore 1")
+    assert ("Paused" in summary(refund_pull), "1 muted" in summary(refund_pull)) == (True, True)
+
+
+def test_a_slow_review_does_not_undo_that_of_a_newer_push(reviewer, refund_pull, model):
+    def overtaken(_):
+        refund_pull.push({"fee.py": FEE})
+        model.finds(EMPTY)
+        reviewer.handle(refund_pull, fresh=True)
+        return {"summary": "", "findings": []}
+
+    reviewer.handle(refund_pull, fresh=True)
+    refund_pull.push({"tax.py": "RATE = 0.2\n"})
+    model.answers(overtaken)
+    assert reviewer.handle(refund_pull, fresh=True).stale
+    assert [each.claim for each in reviewer.handle(refund_pull, fresh=True).review.findings] == [
+        EMPTY["claim"]
+    ]
+    assert "in all, 3 calls" in summary(refund_pull)
+
+
+@pytest.mark.parametrize("is_stale", [False, True])
+def test_the_cap_on_a_pull_request_holds_across_pushes_and_runners(
+    reviewer, refund_pull, model, repo, is_stale
+):
+    price = "price = {input = 1, output = 0}"
+    repo.configure_host(f'[models.priced]\nmodel = "openai-compatible:scripted"\n{price}\n')
+    reviewer.variables["BREAKSWHEN_MODEL"] = "priced"
+    reviewer.configure(max_pull_request_cost=1)
+
+    def expensive(_):
+        if is_stale and refund_pull.comments:
+            refund_pull.push({"late.py": "late = 1\n"})
+        return Said('{"summary": "", "findings": []}', input_tokens=500_000, output_tokens=1)
+
+    model.answers(expensive)
+    for number in range(3):
+        refund_pull.push({f"new_{number}.py": f"x = {number}\n"})
+        outcome = reviewer.handle(refund_pull, fresh=True)
+    assert len(model.requests) == 2
+    assert outcome.review.status != "complete"
+    assert "left of github.max_pull_request_cost" in summary(refund_pull)
+
+
+def test_a_host_knows_what_was_spent_when_the_handler_fails(reviewer, refund_pull, github, repo):
+    budget = Budget(1, 1_000_000)
+    github.fail(429, "POST .*/comments", headers={"Retry-After": "3600"})
+    with pytest.raises(ForgeError):
+        reviewer.handle(refund_pull, gateway=lambda settings: Gateway(settings, repo.env, budget=budget))
+    assert budget.spent.calls == 1
+
+
+def test_an_answer_that_could_not_be_posted_is_not_paid_for_again(reviewer, refund_pull, model, github):
+    question = refund_pull.comment("maintainer", "@breakswhen is zero handled?")
+    model.replies_with({"text": "No."})
+    github.fail(429, "POST .*/issues/1/comments", headers={"Retry-After": "3600"})
+    with pytest.raises(ForgeError):
+        reviewer.handle(refund_pull, question)
+    reviewer.handle(refund_pull, question)
+    assert (len(model.requests), ["No." in each.body for each in refund_pull.comments].count(True)) == (1, 1)
+    assert "acted on" in reviewer.handle(refund_pull, question, call="why_skipped")
