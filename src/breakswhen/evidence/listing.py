@@ -1,14 +1,20 @@
-"""How code is written out for a model."""
+"""How code is written out for a model. A line of code starts with a digit or `-`, and a header never does."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from breakswhen.change import FileChange, Hunk
+from breakswhen.evidence.moves import Move, Moves
+from breakswhen.evidence.source import Source
+from breakswhen.evidence.terms import LONGEST_LINE
 
 FORMAT = """\
 In the code listing, `=== PATH (status)` starts a file, `12+text` is added line 12, `-text` a removed line, \
-and `12 text` a line shown for context. A jump in the numbers means that lines are left out, not missing."""
+and `12 text` a line shown for context. `...` stands for lines that exist but are not shown."""
+
+Parts = Mapping[FileChange, Sequence[Hunk]]
 
 # What a reader might take for a line break, and what reorders or hides the text around it.
 _UNSEEN = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -22,20 +28,79 @@ class Listing:
     shown: Mapping[str, frozenset[int]]
 
 
+@dataclass(frozen=True)
+class Excerpt:
+    """Some lines of a file as the change leaves it, and notes for its header."""
+
+    source: Source
+    lines: Set[int]
+    notes: tuple[str, ...] = ()
+
+
+def render(parts: Parts, excerpts: Sequence[Excerpt], known: Mapping[str, frozenset[int]]) -> Listing:
+    """Each file of `parts` needs an excerpt. Of a file that `known` names, no other line is shown."""
+    files, moves = {file.path: file for file in parts}, Moves(parts)
+    rows, shown = [], {}
+    for excerpt in excerpts:
+        source, path = excerpt.source, excerpt.source.path
+        lines = shown[path] = frozenset(excerpt.lines & known.get(path, excerpt.lines))
+        if file := files.get(path):
+            rows += [_header(path, _status(file), *file.remarks, *excerpt.notes)]
+            rows += _joined(_diff_rows(file, parts[file], lines, moves), lines)
+        else:
+            rows += [_header(path, *excerpt.notes)]
+            rows += _joined({number: [_context_row(number, source[number])] for number in lines}, lines)
+    return Listing("\n".join(rows), shown)
+
+
+def _header(path: str, *notes: str) -> str:
+    return visible(f"=== {path} ({'; '.join(notes)})").replace("\t", "\\t")
+
+
+def _status(file: FileChange) -> str:
+    old_path = file.entry.sides[0].path
+    return file.entry.status if old_path == file.path else f"renamed from {old_path}"
+
+
+def _diff_rows(
+    file: FileChange, hunks: Sequence[Hunk], lines: Set[int], moves: Moves
+) -> dict[int, list[str]]:
+    rows: defaultdict[int, list[str]] = defaultdict(list)
+    for hunk in hunks:
+        rows[hunk.new.start] += map(_removed_row, moves.shorten(file.removed(hunk)))
+    added = {number for hunk in hunks for number in hunk.new}
+    for number in added:
+        rows[number].append(f"{number}+{visible(file.new[number - 1])}")
+    for number in lines - added:
+        rows[number].append(_context_row(number, file.new[number - 1]))
+    return rows
+
+
+def _context_row(number: int, line: str) -> str:
+    return f"{number} {shortened(line)}"
+
+
+def _removed_row(row: str | Move) -> str:
+    if isinstance(row, Move):
+        return visible(
+            f"... {len(row.lines)} removed lines moved unchanged to {row.path}:{row.lines[0]}-{row.lines[-1]}"
+        )
+    return f"-{visible(row)}"
+
+
+def _joined(rows: Mapping[int, list[str]], numbered: Set[int]) -> Iterator[str]:
+    """Removed lines stand before the new line of their number, which need not be shown itself."""
+    expected = None
+    for number in sorted(rows):
+        if expected not in (None, number):
+            yield "..."
+        yield from rows[number]
+        expected = number + (number in numbered)
+
+
 def visible(text: str) -> str:
     return _UNSEEN.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def header(path: str, *notes: str) -> str:
-    return visible(f"=== {path} ({'; '.join(notes)})").replace("\t", "\\t")
-
-
-def rows(file: FileChange, hunks: Sequence[Hunk], context: Collection[int]) -> Iterator[str]:
-    removed: dict[int, list[str]] = {}
-    for hunk in hunks:
-        removed.setdefault(hunk.new.start, []).extend(file.removed(hunk))
-    added = {number for hunk in hunks for number in hunk.new}
-    for number in sorted({*removed, *added, *context}):
-        yield from (f"-{visible(line)}" for line in removed.get(number, ()))
-        if number in added or number in context:
-            yield f"{number}{'+' if number in added else ' '}{visible(file.new[number - 1])}"
+def shortened(line: str) -> str:
+    return visible(line[:LONGEST_LINE]) + (" [line cut]" if len(line) > LONGEST_LINE else "")

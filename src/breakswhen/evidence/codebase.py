@@ -1,0 +1,107 @@
+"""The repository around a change, as far as the change's terms lead."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from os.path import commonprefix
+
+from breakswhen.change import Change, FileChange
+from breakswhen.evidence.clues import Edited
+from breakswhen.evidence.history import companions
+from breakswhen.evidence.index import Index, Place, Wanted
+from breakswhen.evidence.languages import family_of, is_supporting
+from breakswhen.evidence.source import Source
+
+MOST_USES = 60
+"""A term on more lines than this is part of the furniture, and no single use of it matters."""
+_OFTEN = 0.3
+_MOST_MEANINGS = 3
+"""A name with more definitions than this, all equally near, could mean any of them."""
+
+
+class Codebase:
+    """The base tree is what gets searched, so that what bears on one hunk never depends on the others."""
+
+    def __init__(self, change: Change, files: Sequence[FileChange], ignore: Sequence[str]) -> None:
+        self.change = change
+        self.edited = {file.path: Edited(file) for file in files}
+        self._touched = {side.path for entry in change.entries for side in entry.sides}
+        self._old = {edited.old.path: edited.old for edited in self.edited.values() if edited.file.entry.old}
+        with ThreadPoolExecutor() as pool:
+            history = pool.submit(companions, change, self._old.keys())
+            self.index = Index(change.base, self._wanted(), self.edited.keys(), ignore)
+        self.companions: Mapping[str, Mapping[str, float]] = history.result()
+        self._edited_mentions: dict[str, list[Source]] = {}
+        for edited in self.edited.values():
+            for term in edited.new.mentions:
+                self._edited_mentions.setdefault(term, []).append(edited.new)
+
+    def before(self, paths: Iterable[str]) -> dict[str, Source]:
+        """Files as the base has them, by one read."""
+        wanted = [path for path in paths if path in self.index.blobs]
+        unread = self.change.base.read(path for path in wanted if path not in self._old)
+        self._old |= {path: Source(path, lines) for path, lines in unread.items()}
+        return {path: self._old[path] for path in wanted if path in self._old}
+
+    def now(self, paths: Iterable[str]) -> dict[str, Source]:
+        """Files as the change leaves them. A changed file that is not under review is left out."""
+        wanted = list(paths)
+        untouched = self.before(path for path in wanted if self._is_untouched(path))
+        return untouched | {path: self.edited[path].new for path in wanted if path in self.edited}
+
+    def left_behind(self, edited: Edited) -> dict[str, float]:
+        """The files that often change with `edited` but did not now, each with how often."""
+        shares = self.companions.get(edited.old.path, {})
+        return {path: share for path, share in shares.items() if share >= _OFTEN and self._is_untouched(path)}
+
+    def _is_untouched(self, path: str) -> bool:
+        return path not in self._touched and path in self.index.blobs and self.index.admits(path)
+
+    def uses(self, term: str) -> list[Place]:
+        """The lines that hold `term` after the change."""
+        return [place for place in self.index.uses(term) if place.path not in self._touched] + [
+            Place(source.path, line)
+            for source in self._edited_mentions.get(term, ())
+            for line in source.mentions[term]
+        ]
+
+    def frequency(self, term: str) -> int:
+        """About how many lines hold `term`, without listing them."""
+        edited = sum(len(source.mentions[term]) for source in self._edited_mentions.get(term, ()))
+        return max(edited, self.index.frequency(term))
+
+    def definitions(self, name: str) -> list[Place]:
+        """The lines that define `name` after the change."""
+        return [place for place in self.index.definitions(name) if place.path not in self._touched] + [
+            Place(source.path, line)
+            for source in self._edited_mentions.get(name, ())
+            for line in source.mentions[name]
+            if source.declared(source[line]) == name
+        ]
+
+    def _wanted(self) -> Wanted:
+        clues = [edited.clues(hunk) for edited in self.edited.values() for hunk in edited.file.hunks]
+        return Wanted(
+            uses={term for clue in clues for term in clue.traced},
+            definitions={
+                name
+                for clue in clues
+                for name in (*clue.callees, *clue.nearby_callees, *clue.subjects, *clue.supertypes)
+            },
+        )
+
+
+def kin(places: Iterable[Place], path: str) -> list[Place]:
+    """Those of `places` in files that can share definitions with the one at `path`."""
+    family = family_of(path)
+    return [place for place in places if family_of(place.path) == family]
+
+
+def resolve(definitions: Iterable[Place], path: str) -> list[Place]:
+    """Which of a name's `definitions` the file at `path` most likely means: the nearest."""
+    visible = [
+        place for place in kin(definitions, path) if is_supporting(path) or not is_supporting(place.path)
+    ]
+    nearness = {place: len(commonprefix([place.path.split("/"), path.split("/")])) for place in visible}
+    best = max(nearness.values(), default=0)
+    nearest = [place for place in visible if nearness[place] == best]
+    return nearest if len(nearest) <= _MOST_MEANINGS else []
