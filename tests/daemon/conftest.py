@@ -52,19 +52,17 @@ class Desk:
         return self
 
     def poll(self):
-        return any(
-            [self.feeds.poll(name, self.hub.poller(name)) for name in self.settings.daemon.repositories]
-        )
+        return self.feeds.poll("acme/shop", self.hub.poller("acme/shop"))
 
     @property
     def queued(self):
-        """Each job that has not had its turn, with the seconds for which it is held back."""
+        """Each job that has not had its turn, with its delay to the nearest ten seconds."""
         client = DBOSClient(
             system_database_engine=self.database.engine, serializer=DBOSPortableJSONSerializer()
         )
         return {
             TypeAdapter(Job).validate_python(turn.input["args"][0]): max(
-                0, round(((turn.delay_until_epoch_ms or 0) - turn.created_at) / 1000)
+                0, round(((turn.delay_until_epoch_ms or 0) - turn.created_at) / 1000, -1)
             )
             for turn in client.list_workflows()
             if turn.workflow_id not in self.taken

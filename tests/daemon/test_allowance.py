@@ -7,10 +7,14 @@ from support.daemon import CLAIM, is_reviewed_once, open_pull, ours
 HOUR = 3_600
 
 
-def spend(desk, tokens, contributor=1):
-    sql = """INSERT INTO runs (id, job, repository, number, contributor, login, worker, started, ended, tokens)
-             VALUES (:now, 'old', 'acme/other', 1, :contributor, 'someone', 'old', :now, :now, :tokens)"""
-    desk.database.run(lambda db: db(sql, tokens=tokens, contributor=contributor))
+def spend(
+    desk,
+    tokens,
+):
+    sql = """
+        INSERT INTO runs (id, job, repository, number, contributor, login, worker, started, ended, tokens)
+        VALUES (:now, 'old', 'a/b', 1, 1, 'someone', 'old', :now, :now, :tokens)"""
+    desk.database.run(lambda db: db(sql, tokens=tokens))
 
 
 def test_service_runs_down_with_the_allowance_and_returns_with_time(desk, shop, model):

@@ -52,7 +52,7 @@ def test_a_failure_that_cannot_even_be_posted_shows_in_the_status(desk, shop, gi
 def test_another_host_finishes_a_failed_post_for_nothing(desk, shop, github, model, post, arrives):
     desk.open()
     pull = open_pull(shop)
-    github.fail(502, post, after=arrives)
+    github.fail(502, post, after=arrives, headers={})
     desk.work()
     assert desk.audit[-1]["outcome"] == "failed"
 

@@ -24,7 +24,7 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
 
-class _Formatter(logging.Formatter):
+class Formatter(logging.Formatter):
     """Fields come as the one argument: `log.info("queued", {"job": key})`."""
 
     def __init__(self, masker: Masker) -> None:
@@ -41,7 +41,7 @@ class _Formatter(logging.Formatter):
 
 def log_to_stderr(masker: Masker) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(masker))
+    handler.setFormatter(Formatter(masker))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     logging.captureWarnings(True)
     logging.getLogger("breakswhen").setLevel(logging.INFO)
