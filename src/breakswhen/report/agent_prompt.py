@@ -14,7 +14,7 @@ def render(finding: Finding) -> str:
         finding.quote
         and f"{'Removed code' if finding.old_line else 'Code'}:\n{inert.code_block(finding.quote)}",
         finding.fix is not None and f"Proposed replacement:\n{inert.code_block(finding.fix)}",
-        "Check that the defect is real in the current code. If it is, make the smallest change that mends it, "
-        "and add a test that fails without that change. If it is not, say why and change nothing.",
+        "Check that the defect is real in the current code. If it is, make the smallest change that mends "
+        "it, and add a test that fails without that change. If it is not, say why and change nothing.",
     ]
     return inert.terminal("\n\n".join(part for part in parts if part))

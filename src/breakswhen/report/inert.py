@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
+    from markdown_it.token import Token
     from markdown_it.tree import SyntaxTreeNode
 
 _UNSEEN = re.compile(
@@ -78,9 +79,10 @@ def markdown(text: str) -> str:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
-    # Emphasis is the one construct whose nesting the parser does not bound.
-    source = re.sub(r"[*_]{7,}", lambda run: run[0][:3], terminal(text))
-    tokens = MarkdownIt("commonmark", {"html": False}).enable("table").parse(source)
+    tokens = MarkdownIt("commonmark", {"html": False}).enable("table").parse(terminal(text))
+    for token in tokens:
+        # Phrases stay flat: emphasis can nest without bound, and the tree is built by recursion.
+        token.meta["tokens"], token.children = token.children, None
     return _blocks(SyntaxTreeNode(tokens))
 
 
@@ -123,28 +125,30 @@ def _prefixed(text: str, first: str, others: str) -> str:
 
 
 def _phrase(node: "SyntaxTreeNode", line_break: str) -> str:
-    lines = groupby(_pieces(node), key=lambda piece: piece == ("markup", "\n"))
-    return line_break.join(filter(None, (_write(pieces) for is_break, pieces in lines if not is_break)))
+    pieces = (piece for child in node.children for piece in _pieces(child.meta["tokens"]))
+    lines = groupby(pieces, key=lambda piece: piece == ("markup", "\n"))
+    return line_break.join(filter(None, (_write(line) for is_break, line in lines if not is_break)))
 
 
-def _pieces(node: "SyntaxTreeNode") -> Iterator[_Piece]:
-    inside = (piece for child in node.children for piece in _pieces(child))
-    match node.type:
-        case "text" | "text_special":
-            yield "text", re.sub(r"\s+", " ", terminal(node.content))
-        case "code_inline":
-            yield "code", node.content
-        case "softbreak" | "hardbreak":
-            yield "markup", "\n"
-        case "em" | "strong":
-            # In talk about code, `__init__` is a name far more often than it is emphasis.
-            mark: _Piece = ("text" if "_" in node.markup else "markup", node.markup)
-            yield from (mark, *inside, mark)
-        case "link" | "image" if node.markup != "autolink":
-            target = str(node.attrs.get("href", node.attrs.get("src")))
-            yield from (*inside, ("text", " ("), ("code", target), ("text", ")"))
-        case _:
-            yield from inside
+def _pieces(tokens: Iterable["Token"]) -> Iterator[_Piece]:
+    target = ""
+    for token in tokens:
+        match token.type:
+            case "code_inline":
+                yield "code", token.content
+            case "softbreak" | "hardbreak":
+                yield "markup", "\n"
+            case "em_open" | "em_close" | "strong_open" | "strong_close":
+                # In talk about code, `__init__` is a name far more often than it is emphasis.
+                yield "text" if "_" in token.markup else "markup", token.markup
+            case "link_open":
+                target = str(token.attrs["href"])
+            case "link_close" if token.markup != "autolink":
+                yield from (("text", " ("), ("code", target), ("text", ")"))
+            case _:
+                yield "text", re.sub(r"\s+", " ", terminal(token.content))
+                if token.type == "image":
+                    yield from (("text", " ("), ("code", str(token.attrs["src"])), ("text", ")"))
 
 
 def _write(pieces: Iterable[_Piece]) -> str:

@@ -40,7 +40,7 @@ def render(
 
 
 def ending(review: Review, *, color: bool = False, width: int = 100, usage_detail: bool = False) -> str:
-    """The verdict, its reasons and the cost: for standard error, while another report is on standard output."""
+    """The verdict, its reasons and the cost, for standard error beside another kind of report."""
     page = _Page(width)
     text = "\n".join([*(_calls(page, review) if usage_detail else ()), *_ending(page, review, True)])
     return text if color else click.unstyle(text)

@@ -107,21 +107,20 @@ def left_out(review: Review, status: str, name: Callable[[str], str]) -> list[st
     groups: dict[str, list[str]] = {}
     for entry in review.coverage:
         if entry.status == status:
-            groups.setdefault(entry.reason or "no reason given", []).append(entry.file)
+            groups.setdefault(entry.reason or "no reason given", []).append(name(shorten(entry.file, 200)))
     lines = [
-        f"{', '.join(bounded([name(shorten(file, 200)) for file in files], _MOST_NAMES))} ({shorten(why, 300)})"
-        for why, files in groups.items()
+        f"{', '.join(bounded(files, _MOST_NAMES))} ({shorten(why, 300)})" for why, files in groups.items()
     ]
     return bounded(lines, _MOST_REASONS)
 
 
 def scanner_gaps(review: Review) -> list[str]:
-    """The scanners that applied to the change and did not run."""
+    """The scanners that applied to the change and did not run, or not to the full."""
     missing = [scan.scanner for scan in review.scans if scan.status == "missing"]
     others = [
         f"{scan.scanner} {scan.status}" + (f": {shorten(scan.detail, 300)}" if scan.detail else "")
         for scan in review.scans
-        if scan.status in ("failed", "skipped")
+        if scan.status in ("failed", "skipped") or (scan.status == "ran" and scan.detail)
     ]
     return others + ([f"not installed: {', '.join(missing)}"] if missing else [])
 
