@@ -8,19 +8,23 @@ from breakswhen.findings import Review, squeeze
 from breakswhen.report import markdown
 
 _END = "<!-- breakswhen end -->"
+_BY_AI = "<sub>Written by AI (breakswhen).</sub>"
 
 
-def refreshed(body: str, review: Review, tags: Tags, limit: int) -> str | None:
-    """The description with the overview of `review`, or None if it is to be left alone."""
-    if not (summary := markdown.summary(review)):
-        return None
-    text = markdown.join(summary, markdown.walkthrough(review), "<sub>Written by AI (breakswhen).</sub>")
+def text_of(review: Review) -> str:
+    """What the block says, or nothing if the review has no overview."""
+    summary = markdown.summary(review)
+    return summary and markdown.join(summary, markdown.walkthrough(review), _BY_AI)
+
+
+def refreshed(body: str, text: str, tags: Tags) -> str | None:
+    """The description with `text` in our block, or None if it is to be left alone."""
     block = f"{tags.write('description', _seal(text))}{text}\n{_END}"
     if old := _untouched_block(body, tags):
         new = body[: old.start()] + block + body[old.end() :]
     else:
         new = body if body.strip() else block
-    return new if squeeze(new) != squeeze(body) and len(new) <= limit else None
+    return new if squeeze(new) != squeeze(body) else None
 
 
 def without_block(body: str, tags: Tags) -> str:

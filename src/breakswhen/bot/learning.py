@@ -7,6 +7,7 @@ from functools import partial
 
 from breakswhen.bot.outbox import MAX_BODY
 from breakswhen.bot.visit import Visit
+from breakswhen.errors import Refusal
 from breakswhen.findings import Finding, Mute
 from breakswhen.github.forge import ForgeError
 from breakswhen.github.values import Issue
@@ -38,7 +39,7 @@ def remember(visit: Visit, findings: Sequence[Finding], by: str) -> str:
         return ""
     try:
         _append(visit, [_line(mute, visit.pull.number) for mute in mutes])
-    except ForgeError:
+    except (ForgeError, Refusal):
         return "Later pull requests will not know, because the tracking issue could not be written."
     return "That holds for later pull requests too."
 

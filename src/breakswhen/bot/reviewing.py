@@ -7,7 +7,6 @@ from functools import partial
 from breakswhen.bot import description, gate, guidelines, learning, links, summary, threads
 from breakswhen.bot.admission import Order
 from breakswhen.bot.memory import Delivery
-from breakswhen.bot.outbox import MAX_BODY
 from breakswhen.bot.state import State
 from breakswhen.bot.values import Post
 from breakswhen.bot.visit import Visit
@@ -137,11 +136,10 @@ def finish(visit: Visit, job: str) -> None:
 
 def _describe(visit: Visit, review: Review) -> None:
     describer, number = visit.forge.describer, visit.pull.number
-    if not describer or not visit.settings.github.describe:
+    if not (describer and visit.settings.github.describe and (text := description.text_of(review))):
         return
-    # GitHub has no conditional write, so the description is read at the last moment.
-    if body := description.refreshed(
-        visit.forge.reader.pull_request(number).body, review, visit.tags, MAX_BODY
-    ):
+    # It is read at the last moment, since someone may have written it during the review.
+    latest = visit.forge.reader.pull_request(number).body
+    if body := description.refreshed(latest, visit.outbox.safe(text), visit.tags):
         with visit.outbox.optional("edit the description"):
             visit.outbox.do(partial(describer.describe, number, body), Post("description", body))

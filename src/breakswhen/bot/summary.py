@@ -70,7 +70,8 @@ def _footer(visit: Visit) -> str:
     parts = ["Written by AI, which can be wrong"]
     if state.review:
         parts.append(f"commit {state.commit[:12]}")
-    if visit.settings.pull_requests.show_cost and state.history.spent.calls:
+    calls_on_show = state.review.usage.calls if state.review else 0
+    if visit.settings.pull_requests.show_cost and state.history.spent.calls > calls_on_show:
         parts.append(f"in all, {wording.spending(state.history.spent)}")
     parts.append(f"{say(visit, 'help')} lists the commands")
     return f"<sub>{' · '.join(parts)}</sub>"
