@@ -22,6 +22,12 @@ def test_files_as_windows_saves_them_give_the_same_cases(shop, tmp_path):
     assert plain["bugs"] == 2
 
 
+def test_a_patch_needs_no_files_beside_it(repo, tmp_path):
+    folder = shutil.copytree(BUILT_IN / "go-closed-pool", tmp_path / "pool")
+    (folder / "case.toml").write_text((folder / "case.toml").read_text().partition("[files]")[0])
+    assert repo.run("eval", folder, "--evidence", "--json").json["sites_shown"]["value"] == 1
+
+
 def test_a_change_that_two_fixes_blame_is_one_case(shop, tmp_path):
     second = shop.buggy | {"fix": shop.start}
     (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, [shop.buggy, second, second])))

@@ -93,6 +93,12 @@ def test_a_case_whose_commit_is_missing_does_not_stop_the_others(shop, model):
     assert "no commit is called" in missing["reasons"][0]
 
 
+def test_a_model_that_cannot_be_used_does_not_take_the_others_with_it(shop, model):
+    models = ("--model", "openai-compatible:scripted", "--model", f"spool:{shop.repo.path}/shop.py")
+    scores = shop.evaluate("--json", *models, cases=[shop.buggy]).json["scores"]
+    assert [score["results"][0]["status"] for score in scores] == ["complete", "failed"]
+
+
 def test_a_partial_review_is_named(shop, model):
     model.calls_tool("read_file", path="shop.py")
     model.finds(HIT)

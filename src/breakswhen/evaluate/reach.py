@@ -53,9 +53,9 @@ async def measure(case: Case, opener: Opener, sources: Sources) -> CaseReach:
             settings = sources.settings(change.repository_settings())
             settings = settings.model_copy(update={"model": (), "routes": (), "scan": False})
             planned = await plan(change, settings, Gateway(settings, {}))
+            listings, requests = [unit.listing for unit in planned.units], planned.requests
     except Error as error:
         return CaseReach(case.id, error=str(error))
-    listings = [unit.listing for unit in planned.units]
     sites = [site for bug in case.bugs for site in bug.sites]
     shown = tuple(site for site in sites if _is_shown(site, listings))
     return CaseReach(
@@ -65,7 +65,7 @@ async def measure(case: Case, opener: Opener, sources: Sources) -> CaseReach:
         bugs=len(case.bugs),
         bugs_shown=sum(any(site in shown for site in bug.sites) for bug in case.bugs),
         code_tokens=sum(estimate_tokens(listing.text) for listing in listings),
-        prompt_tokens=sum(estimate_tokens(r.instructions + r.input + r.task) for r in planned.requests),
+        prompt_tokens=sum(estimate_tokens(r.instructions + r.input + r.task) for r in requests),
     )
 
 

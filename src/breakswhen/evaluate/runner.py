@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from breakswhen.budget import Usage
@@ -54,7 +55,8 @@ class Runner:
     async def estimate(self, case: Case) -> Usage:
         """What the reviews of `case` would typically use, if no reply were stored."""
         total = Usage()
-        with self.opener.open(case.source) as change:
+        # A case that cannot be planned costs nothing, and its review will say why.
+        with suppress(Error), self.opener.open(case.source) as change:
             for contender in self.contenders:
                 settings = self._settings(change, contender)
                 total += (await plan(change, settings, Gateway(settings, self.gateway.environ))).estimate
@@ -71,7 +73,7 @@ class Runner:
                 try:
                     return await self._run_case(case, processors)
                 except Error as error:
-                    return [_result(case, Review("failed", reasons=(str(error),)))] * len(self.contenders)
+                    return [_result(case, _failed(error))] * len(self.contenders)
 
         tasks = [asyncio.create_task(run_one(case)) for case in cases]
         for done, task in enumerate(asyncio.as_completed(tasks)):
@@ -89,10 +91,8 @@ class Runner:
             try:
                 return await judge(self.judge, self.opener, case, change, results)
             except Error as error:
-                reason = f"the judge failed: {error}"
-                return [
-                    replace(result, status="failed", reasons=(*result.reasons, reason)) for result in results
-                ]
+                reason = f"the judge failed: {error.in_full}"
+                return [replace(r, status="failed", reasons=(*r.reasons, reason)) for r in results]
 
     async def _review(
         self, case: Case, change: Change, contender: Contender, processors: asyncio.Semaphore
@@ -111,12 +111,19 @@ class Runner:
             task = asyncio.create_task(review(change, settings, gateway, brief=contender.brief))
             task.add_done_callback(lambda _: waiting.set())
             await waiting.wait()
-        done = await task
+        try:
+            done = await task
+        except Error as error:
+            done = _failed(error)
         return _result(case, replace(done, calls=(*gateway.calls, *gateway.reused)))
 
     def _settings(self, change: Change, contender: Contender) -> Settings:
         settings = self.sources.settings(change.repository_settings())
         return settings.model_copy(update={**_UNFILTERED, "model": contender.model})
+
+
+def _failed(error: Error) -> Review:
+    return Review("failed", reasons=(error.in_full,))
 
 
 def _result(case: Case, done: Review) -> Result:

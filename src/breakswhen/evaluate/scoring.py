@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 
 from breakswhen.budget import Usage
 from breakswhen.evaluate.intervals import Estimate, f1, mean, rate, share
@@ -115,7 +116,7 @@ def _slices(results: list[Result], split: date | None) -> Iterator[tuple[str, li
             yield f"label holds, since {split}", _with_bugs(recent, _holds)
     if any(catch.bug.basis == "blame" for catch in catches):
         for basis, label in _BASES.items():
-            yield label, _with_bugs(results, lambda catch: catch.bug.basis == basis)  # noqa: B023
+            yield label, _with_bugs(results, partial(_has_basis, basis))
     if _proofs(results):
         proved = [replace(result, findings=tuple(map(_as_proved, result.findings))) for result in results]
         yield "with proofs", proved
@@ -129,6 +130,10 @@ def _slices(results: list[Result], split: date | None) -> Iterator[tuple[str, li
 def _as_proved(finding: Finding) -> Finding:
     """A review shows a reproduced finding whatever its confidence."""
     return replace(finding, confidence=1) if _outcome(finding) == "reproduced" else finding
+
+
+def _has_basis(basis: str, catch: Catch) -> bool:
+    return catch.bug.basis == basis
 
 
 def _holds(catch: Catch) -> bool:
