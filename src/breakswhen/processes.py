@@ -1,6 +1,7 @@
 """Running other people's programs: a bare environment, a time limit, and nothing left behind."""
 
 import asyncio
+import fcntl
 import os
 import signal
 import tempfile
@@ -12,7 +13,6 @@ from pathlib import Path
 SCRATCH_PREFIX = "breakswhen-scratch-"
 
 _HARMLESS = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR", "XDG_CONFIG_HOME")
-_WINDOWS = ("SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PATHEXT", "TEMP")
 NETWORK_VARIABLES = (
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy"),
     *("no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"),
@@ -21,14 +21,19 @@ NETWORK_VARIABLES = (
 
 def child_environment(environ: Mapping[str, str], *also: str) -> dict[str, str]:
     """The variables that any program needs, and those named in `also`. No key is among the former."""
-    return {name: environ[name] for name in (*_HARMLESS, *_WINDOWS, *also) if name in environ}
+    return {name: environ[name] for name in (*_HARMLESS, *also) if name in environ}
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A private temporary folder, named so that `breakswhen gc` finds one that `kill -9` left."""
+    """A private temporary folder. Its name and its lock let `breakswhen gc` find one that `kill -9` left."""
     with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True) as name:
-        yield Path(name).resolve()
+        handle = os.open(name, os.O_RDONLY)
+        try:
+            fcntl.flock(handle, fcntl.LOCK_SH)
+            yield Path(name).resolve()
+        finally:
+            os.close(handle)
 
 
 @dataclass(frozen=True)

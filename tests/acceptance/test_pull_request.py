@@ -31,12 +31,13 @@ FAULTS = [(502, False), (502, True), (403, False), (429, False)]
 exhaustive = pytest.mark.skipif(not os.environ.get("TEST_EXHAUSTIVE"), reason="slow; set TEST_EXHAUSTIVE=1")
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def reviewer(model):
     """A model that raises each bug that it is shown, every time."""
     model.answers(
         lambda request: {"summary": "", "findings": [b for b in BUGS if b["quote"] in request.text]}
     )
+    return model
 
 
 def snapshot(pull):
@@ -97,12 +98,12 @@ def life(github, model, deliveries):
     assert not any("THEIRS" in request.text for request in model.requests)
 
 
-def test_a_pull_requests_life_through_the_action(github, env, model):
-    life(github, model, lambda event, _: [run_action(github, env, event, {"settings": SETTINGS})])
+def test_a_pull_requests_life_through_the_action(github, env, reviewer):
+    life(github, reviewer, lambda event, _: [run_action(github, env, event, {"settings": SETTINGS})])
 
 
 @pytest.mark.parametrize(("status", "after"), FAULTS)
-def test_with_every_request_failing_at_its_first_try(repo, github, model, status, after):
+def test_with_every_request_failing_at_its_first_try(repo, github, reviewer, status, after):
     repo.configure_host(SETTINGS)
     events = itertools.count()
 
@@ -123,12 +124,12 @@ def test_with_every_request_failing_at_its_first_try(repo, github, model, status
         yield run_command(repo, github, event)
         assert all(fault.hits for fault in faults)
 
-    life(github, model, deliveries)
+    life(github, reviewer, deliveries)
 
 
 @exhaustive
 @pytest.mark.parametrize(("status", "after"), FAULTS)
-def test_with_each_request_failing_in_turn(repo, github, model, status, after):
+def test_with_each_request_failing_in_turn(repo, github, reviewer, status, after):
     repo.configure_host(SETTINGS)
 
     def deliveries(event, restore):
@@ -140,11 +141,11 @@ def test_with_each_request_failing_in_turn(repo, github, model, status, after):
                 return
             restore()
 
-    life(github, model, deliveries)
+    life(github, reviewer, deliveries)
 
 
 @exhaustive
-def test_with_an_outage_from_each_request_in_turn_and_a_second_attempt(repo, github, model, tmp_path):
+def test_with_an_outage_from_each_request_in_turn_and_a_second_attempt(repo, github, reviewer, tmp_path):
     repo.configure_host(SETTINGS)
 
     def deliveries(event, restore):
@@ -158,7 +159,7 @@ def test_with_an_outage_from_each_request_in_turn_and_a_second_attempt(repo, git
                 return
             restore()
 
-    life(github, model, deliveries)
+    life(github, reviewer, deliveries)
 
 
 def test_many_findings_are_one_review_and_a_limited_post_is_repeated_for_free(repo, github, model):
@@ -180,7 +181,7 @@ def test_many_findings_are_one_review_and_a_limited_post_is_repeated_for_free(re
     assert (len(model.requests), len(pull.comments), len(pull.reviews), len(pull.threads)) == (1, 1, 1, 65)
 
 
-def test_a_pending_review_stays_and_the_findings_are_still_told(repo, github):
+def test_a_pending_review_stays_and_the_findings_are_still_told(repo, github, reviewer):
     pull = github.repository().open_pull({"totals.py": AVERAGE})
     draft = pull.review(github.me, "PENDING", "Unfinished thoughts")
     assert repo.run("review", pull.name, "--post").exit_code == 0

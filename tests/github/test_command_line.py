@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 
 import pytest
 
@@ -127,7 +128,13 @@ def test_all_open_asks_above_five_and_leaves_drafts(repo, shop, model):
     every = ("review", "--all-open", "--repo", "acme/shop")
     assert "would review 6 pull requests" in repo.run(*every).stderr
     assert model.requests == []
-    assert "draft" in repo.run(*every, "--max-prs", 2).stdout
+    shown = repo.run(*every, "--max-prs", 2).stdout
+    assert re.findall(r"── acme/shop#(\d) ──|(draft)", shown) == [
+        ("7", ""),
+        ("", "draft"),
+        ("6", ""),
+        ("5", ""),
+    ]
     assert len(model.requests) == 2
     assert repo.run(*every, "--yes").exit_code == 0
     assert len(model.requests) == 6

@@ -66,16 +66,16 @@ def test_the_files_come_from_git_however_many_there_are(forge, shop):
 
 
 def test_history_is_fetched_to_a_bound_and_without_its_content(forge, shop):
-    commit = "commit refs/heads/main\ncommitter T <t> 1 +0000\ndata 0\n{}M 644 inline n\ndata 3\n{:03}\n"
-    stream = "".join(commit.format("" if index else f"from {shop.head}\n", index) for index in range(700))
+    commit = "commit refs/heads/main\ncommitter T <t> 1 +0000\ndata 0\n{}M 644 inline n\ndata 4\n{:04}\n"
+    stream = "".join(commit.format("" if index else f"from {shop.head}\n", index) for index in range(1_100))
     shop.storage.git("fast-import", "--quiet", stdin=stream.encode())
     shop.head = shop.storage.resolve("main")
-    pull = shop.open_pull({"app.py": "x = 2\n"}, base=shop.storage.resolve("main~350"))
+    pull = shop.open_pull({"app.py": "x = 2\n"}, base=shop.storage.resolve("main~550"))
     with opened(forge, pull) as change:
         names = change.git.text("log", "--no-renames", "--name-only", "--format=", change.base_commit).split()
         kinds = change.git.text("cat-file", "--batch-all-objects", "--batch-check=%(objecttype)").split()
         assert [entry.path for entry in change.entries] == ["app.py"]
-    assert names.count("n") == 300
+    assert names.count("n") == 500
     assert kinds.count("blob") == 5
 
 

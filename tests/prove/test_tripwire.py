@@ -3,7 +3,7 @@ import pytest
 from breakswhen.review.prove.tripwire import with_tripwire
 
 PYTHON = 'name = "é"\r\ndef f(x):\r\n\tif x: return 1\r\n\treturn g(\r\n\t\tx)\r\n'
-TYPESCRIPT = "#!/usr/bin/env node\nimport a from 'é';\nfunction f(x: number) {\n  switch (x) {\n  case 1:\n    go();\n}}"
+TYPESCRIPT = "#!/bin/node\nimport a from 'é';\nfunction f(x: T) {\n switch (x) {\n case 1:\n  go();\n}}"
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ class _Proxy(BaseHTTPRequestHandler):
             while data := (ready := select.select(other_end, [], [])[0][0]).recv(65_536):
                 other_end[ready].sendall(data)
 
-    do_GET = do_POST = do_HEAD = do_CONNECT
+    do_GET = do_POST = do_HEAD = do_CONNECT  # noqa: N815
 
     def log_message(self, *_):
         pass

@@ -75,10 +75,18 @@ def review_pull_requests(host: Host, options: Options) -> Iterator[Review]:
         with _session(host, repository, yes=options["yes"]) as session:
             if named:
                 yield from _review(session, session.forge.reader.pull_request(named.number), options)
-            else:
-                yield from _review_all(session, options)
+                return
+            for review in _review_all(session, options):
+                host.stop_progress()
+                click.echo(f"\n── {review.target} ──", err=_is_for_machines(options))
+                yield review
     except _Denied as denied:
         yield Review("skipped", f"{repository}#{named.number}" if named else repository, (str(denied),))
+
+
+def _is_for_machines(options: Options) -> bool:
+    """If so, standard output holds the report alone."""
+    return any(options[name] for name in ("json", "sarif", "markdown"))
 
 
 def _parse(host: Host, spec: str) -> Spec:
@@ -125,7 +133,7 @@ def _confirm(host: Host, concern: str) -> bool:
 
 
 def _review_all(session: _Session, options: Options) -> Iterator[Review]:
-    pulls = []
+    pulls: list[PullRequest] = []
     for pull in session.forge.reader.open_pull_requests():
         if len(pulls) == options["max_prs"]:
             break
@@ -187,10 +195,9 @@ def _publish(session: _Session, pull: PullRequest, options: Options) -> tuple[Re
     bot = Bot(session.forge, host.sources, host.environ, session.masker, host.gateway, dry_run=dry_run)
     outcome = handle(Trigger("requested", session.forge.repository, pull.number), bot)
     host.stop_progress()
-    for_machines = options["json"] or options["sarif"] or options["markdown"]
     for post in outcome.posts if dry_run else ():
         text = f"Would post to {pull.name}: {inert.line(post.what)}\n\n{inert.terminal(post.body)}\n"
-        click.echo(text, err=for_machines)
+        click.echo(text, err=_is_for_machines(options))
     if not dry_run:
         posted = inert.line(", ".join(post.what for post in outcome.posts))
         click.echo(

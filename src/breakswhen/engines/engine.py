@@ -4,7 +4,10 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, Protocol
+
+from pydantic import BaseModel
 
 from breakswhen.budget import Usage, estimate_tokens
 from breakswhen.engines.request import ModelError, Request, Tools
@@ -20,7 +23,7 @@ class Prompt:
     instructions: str
     input: str
     task: str
-    schema: Mapping[str, Any]
+    reply_type: type[BaseModel]
     date: str
     shares_prefix: bool
     tools: Tools | None
@@ -29,7 +32,11 @@ class Prompt:
     def of(cls, request: Request[Any], mask: Callable[[str], str]) -> "Prompt":
         texts = (mask(request.instructions), mask(request.input), mask(request.task))
         today = datetime.now(UTC).date().isoformat()
-        return cls(*texts, strict_schema(request.reply_type), today, request.shares_prefix, request.tools)
+        return cls(*texts, request.reply_type, today, request.shares_prefix, request.tools)
+
+    @cached_property
+    def schema(self) -> Mapping[str, Any]:
+        return strict_schema(self.reply_type)
 
     @property
     def system(self) -> str:

@@ -11,6 +11,7 @@ from breakswhen.budget import Usage
 from breakswhen.cache import digest, write_atomically
 from breakswhen.engines.engine import Failure, Reply, Turn
 from breakswhen.engines.providers import Endpoint
+from breakswhen.engines.schema import Unusable, extract, validate
 from breakswhen.engines.workspace import workspace
 from breakswhen.errors import UsageError
 from breakswhen.settings import Settings
@@ -33,10 +34,12 @@ class Spool:
         request, reply = folder / f"{name}.request.json", folder / f"{name}.reply.json"
         try:
             text = _read(reply) or await self._ask(turn, request, reply)
+            request.unlink(missing_ok=True)
+            if not _is_good(text, turn):
+                reply.unlink(missing_ok=True)  # So that a rerun asks again.
         except OSError as error:
             raise UsageError(f"cannot use the folder: {error.strerror}") from error
         if (reason := _error_in(text)) is not None:
-            reply.unlink(missing_ok=True)  # So that a rerun asks again.
             raise Failure(f"the agent answered with an error: {reason}")
         return Reply(text, turn.estimate(text))
 
@@ -51,11 +54,13 @@ class Spool:
                 "export": export and str(export),
                 "reply_file": str(reply),
             }
+            write_atomically(request, json.dumps(content, ensure_ascii=False, indent=1).encode())
             try:
-                write_atomically(request, json.dumps(content, ensure_ascii=False, indent=1).encode())
                 return await _settled(reply)
             finally:
-                request.unlink(missing_ok=True)  # noqa: ASYNC240
+                # Without an export, which ends with this run, a late answer can still serve the next one.
+                if export:
+                    request.unlink(missing_ok=True)  # noqa: ASYNC240
 
 
 async def _settled(reply: Path) -> str:
@@ -78,3 +83,10 @@ def _error_in(text: str) -> object:
     with suppress(ValueError, AttributeError, RecursionError):
         return json.loads(text).get("error")
     return None
+
+
+def _is_good(text: str, turn: Turn) -> bool:
+    with suppress(Unusable):
+        validate(extract(text, mask=str), turn.prompt.reply_type)
+        return _error_in(text) is None
+    return False

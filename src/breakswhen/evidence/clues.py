@@ -1,6 +1,5 @@
 """What each hunk is about: the definitions that it edits, and the terms that lead elsewhere."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -8,7 +7,6 @@ from functools import cached_property
 from typing import TypeVar
 
 from breakswhen.change import FileChange, Hunk
-from breakswhen.change.tree import Lines
 from breakswhen.evidence.languages import is_supporting
 from breakswhen.evidence.source import Source
 from breakswhen.evidence.syntax import Definition, outline
@@ -16,9 +14,6 @@ from breakswhen.evidence.terms import all_terms, calls_in, is_distinctive, is_st
 
 _T = TypeVar("_T", str, range)
 _NEAR = 4
-_IMPORT = re.compile(
-    r"""\s*(?:import |from \S+ import |(?:pub )?use |using |require |#\s*include|"[\w./-]+"$)"""
-)
 
 
 @dataclass(frozen=True)
@@ -100,10 +95,9 @@ class Edited:
         ]
 
     def _read(self, hunk: Hunk) -> Clues:
-        removed, added = self.file.removed(hunk), self.file.added(hunk)
-        lines = self._statements([*removed, *added])
+        lines = [*_statements(self.old, hunk.old), *_statements(self.new, hunk.new)]
         terms = all_terms(lines)
-        unimported = all_terms(filter(_IMPORT.match, removed)) - all_terms(filter(_IMPORT.match, added))
+        unimported = _imported(self.old, hunk.old) - _imported(self.new, hunk.new)
         chains = self._chains(hunk)
         touched = dict.fromkeys(definition for chain in chains for definition in chain)
         functions = tuple(definition for definition in touched if not definition.is_type)
@@ -123,9 +117,6 @@ class Edited:
             nearby_callees=frozenset(self._nearby_callees(hunk, functions) - subjects if lines else ()),
         )
 
-    def _statements(self, lines: Lines) -> list[str]:
-        return [line for line in lines if self.new.is_code(line) and not _IMPORT.match(line)]
-
     def _callees(self, lines: list[str], terms: set[str]) -> set[str]:
         if not (language := self.new.language):
             return set()
@@ -135,7 +126,7 @@ class Edited:
     def _nearby_callees(self, hunk: Hunk, functions: tuple[Definition, ...]) -> set[str]:
         inside = self.old_lines(functions[0].lines) if functions else range(0)
         near = self.old.clip(hunk.old.start - _NEAR, hunk.old.stop + _NEAR)
-        return calls_in(self._statements([self.old[number] for number in near if number in inside]))
+        return calls_in(_statements(self.old, (number for number in near if number in inside)))
 
     def _supertypes(self, owner: Definition) -> set[str]:
         """The other capitalised names in a type's header."""
@@ -146,3 +137,11 @@ class Edited:
                 if not line.endswith((",", "(")):
                     break
         return {term for term in terms_in(" ".join(header)) if term[0].isupper()} - {owner.name}
+
+
+def _statements(source: Source, numbers: Iterable[int]) -> list[str]:
+    return [source[n] for n in numbers if source.is_code(source[n]) and n not in source.imports]
+
+
+def _imported(source: Source, numbers: range) -> set[str]:
+    return all_terms(source[number] for number in numbers if number in source.imports)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from os.path import commonprefix
+from itertools import takewhile
 
 from breakswhen.change import Change, FileChange
 from breakswhen.evidence.clues import Edited
@@ -101,7 +101,12 @@ def resolve(definitions: Iterable[Place], path: str) -> list[Place]:
     visible = [
         place for place in kin(definitions, path) if is_supporting(path) or not is_supporting(place.path)
     ]
-    nearness = {place: len(commonprefix([place.path.split("/"), path.split("/")])) for place in visible}
+    nearness = {place: _shared_depth(place.path, path) for place in visible}
     best = max(nearness.values(), default=0)
     nearest = [place for place in visible if nearness[place] == best]
     return nearest if len(nearest) <= _MOST_MEANINGS else []
+
+
+def _shared_depth(one: str, other: str) -> int:
+    pairs = zip(one.split("/"), other.split("/"), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))

@@ -11,7 +11,7 @@ from breakswhen.evidence.languages import is_supporting
 from breakswhen.evidence.nearby import mentions, passages, whole_file
 from breakswhen.evidence.snippet import LONGEST_PASSAGE, Snippet, Worth
 from breakswhen.evidence.source import Source
-from breakswhen.evidence.terms import is_distinctive, spelled, terms_in
+from breakswhen.evidence.terms import is_distinctive, is_type, spelled, terms_in
 
 _MOST_FILES = 30
 _MOST_LEADS = 200
@@ -95,7 +95,8 @@ class _Trail:
             if is_distinctive(term) and self.codebase.frequency(term) <= MOST_USES:
                 uses = self.codebase.uses(term)
                 others = [place for place in uses if place.path != self.edited.path]
-                yield from self._at(others, term, Worth.USE * weight / (len(uses) + 2))
+                value = Worth.USE * weight * (Worth.TYPE_FACTOR if is_type(term) else 1)
+                yield from self._at(others, term, value / (len(uses) + 2))
 
     def _definitions(self, names: Mapping[str, float], worth: float) -> Iterator[_Lead]:
         for name, weight in names.items():

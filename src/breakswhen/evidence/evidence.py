@@ -20,7 +20,7 @@ from breakswhen.evidence.source import Source
 from breakswhen.evidence.terms import is_distinctive
 
 _DEFAULT_TOKENS = 8_000
-_LEAST_DENSITY = 0.001
+_LEAST_DENSITY = 0.00019
 """What a character of related code must be worth beside a change of one line, unless a budget is given."""
 _DILUTION = 0.85
 """A larger change has more places to be wrong in, so each needs a better reason to be shown."""

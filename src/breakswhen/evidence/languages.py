@@ -77,8 +77,10 @@ _COMMON = (_KEYWORD, _TOP_VALUE, _CONSTANT)
 _TYPED = (*_COMMON, _TYPED_FUNCTION)
 _C = (_C_MACRO, _C_TYPE, _C_TYPEDEF, _TYPED_FUNCTION, _C_FUNCTION, _CONSTANT)
 _SCRIPT = (*_COMMON, _METHOD, _ARROW)
-_JS_FUNCTIONS = "function_declaration generator_function_declaration method_definition arrow_function function_expression"  # fmt: skip
-_TS_TYPES = "class_declaration abstract_class_declaration interface_declaration enum_declaration type_alias_declaration"  # fmt: skip
+_JS_FUNCTIONS = (
+    "function_declaration generator_function_declaration method_definition arrow_function function_expression"
+)
+_TS_TYPES = "class_declaration abstract_class_declaration interface_declaration enum_declaration type_alias_declaration"
 _JVM_TYPES = "class_declaration interface_declaration enum_declaration record_declaration"
 _METHODS = "method_declaration constructor_declaration"
 
@@ -94,7 +96,8 @@ LANGUAGES = (
     Language("dart", "dart", "function_declaration method_declaration",
              "class_declaration mixin_declaration enum_declaration extension_declaration", _TYPED),
     Language("elixir", "ex exs", "call", "", (_KEYWORD,), _HASH),
-    Language("go", "go", "function_declaration method_declaration", "type_spec", (*_COMMON, _MEMBER_CONSTANT)),
+    Language("go", "go", "function_declaration method_declaration", "type_spec",
+             (*_COMMON, _MEMBER_CONSTANT)),
     Language("haskell", "hs", "function bind", "data_type newtype class instance", (_EQUATION,), ("--", "{-"),
              bare_calls=True),
     Language("hcl", "tf hcl", "block", "", (_LABELLED_BLOCK,), (*_HASH, *_SLASHES), bare_calls=True),

@@ -54,7 +54,7 @@ def render(parts: Parts, excerpts: Sequence[Excerpt], known: Mapping[str, frozen
 
 
 def _header(path: str, *notes: str) -> str:
-    return visible(f"=== {path} ({'; '.join(notes)})").replace("\t", "\\t")
+    return _visible(f"=== {path} ({'; '.join(notes)})").replace("\t", "\\t")
 
 
 def _status(file: FileChange) -> str:
@@ -70,22 +70,22 @@ def _diff_rows(
         rows[hunk.new.start] += map(_removed_row, moves.shorten(file.removed(hunk)))
     added = {number for hunk in hunks for number in hunk.new}
     for number in added:
-        rows[number].append(f"{number}+{visible(file.new[number - 1])}")
+        rows[number].append(f"{number}+{_visible(file.new[number - 1])}")
     for number in lines - added:
         rows[number].append(_context_row(number, file.new[number - 1]))
     return rows
 
 
 def _context_row(number: int, line: str) -> str:
-    return f"{number} {shortened(line)}"
+    return f"{number} {_shortened(line)}"
 
 
 def _removed_row(row: str | Move) -> str:
     if isinstance(row, Move):
-        return visible(
+        return _visible(
             f"... {len(row.lines)} removed lines moved unchanged to {row.path}:{row.lines[0]}-{row.lines[-1]}"
         )
-    return f"-{visible(row)}"
+    return f"-{_visible(row)}"
 
 
 def _joined(rows: Mapping[int, list[str]], numbered: Set[int]) -> Iterator[str]:
@@ -98,9 +98,9 @@ def _joined(rows: Mapping[int, list[str]], numbered: Set[int]) -> Iterator[str]:
         expected = number + (number in numbered)
 
 
-def visible(text: str) -> str:
+def _visible(text: str) -> str:
     return _UNSEEN.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def shortened(line: str) -> str:
-    return visible(line[:LONGEST_LINE]) + (" [line cut]" if len(line) > LONGEST_LINE else "")
+def _shortened(line: str) -> str:
+    return _visible(line[:LONGEST_LINE]) + (" [line cut]" if len(line) > LONGEST_LINE else "")

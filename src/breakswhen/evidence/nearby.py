@@ -8,10 +8,11 @@ from math import sqrt
 from breakswhen.evidence.clues import Clues, strongest
 from breakswhen.evidence.snippet import LONGEST_PASSAGE, Snippet, Worth
 from breakswhen.evidence.source import Source
-from breakswhen.evidence.terms import is_distinctive, members_in, terms_in
+from breakswhen.evidence.terms import is_distinctive, is_type, members_in
 
 _LONGEST_FUNCTION = 200
 _LONGEST_FILE = 400
+_LONGEST_MERGED = 60
 _MOST_MENTIONS = 30
 _MOST_ECHOES = 80
 
@@ -48,13 +49,16 @@ def mentions(source: Source, weights: Mapping[str, float]) -> Iterator[tuple[int
     """Each line that holds one of the terms, with its share of that term's weight."""
     for term, weight in weights.items():
         if len(lines := source.mentions.get(term, ())) <= _MOST_MENTIONS:
-            yield from ((line, weight / (len(lines) + 2)) for line in lines)
+            share = weight / (len(lines) + 2) * (Worth.TYPE_FACTOR if is_type(term) else 1)
+            yield from ((line, share) for line in lines)
 
 
 def passages(source: Source, scores: Mapping[int, float], reason: str = "") -> Iterator[Snippet]:
     for line in nlargest(_MOST_ECHOES, sorted(scores), key=scores.__getitem__):
         passage = source.passage(line, LONGEST_PASSAGE)
         yield Snippet(source, passage, scores[line] / len(passage), reason)
+        # Worth nothing of its own, this lets several passages of one function be shown as that function.
+        yield Snippet(source, source.passage(line, _LONGEST_MERGED), 0, reason)
 
 
 def _windows(source: Source, clue: Clues) -> Iterable[Snippet]:
@@ -74,5 +78,8 @@ def _windows(source: Source, clue: Clues) -> Iterable[Snippet]:
 
 def _state(source: Source, function: range) -> set[str]:
     """The fields, globals and helpers that a function touches. Other code that does so may rely on it."""
-    body = [source[line] for line in function if source.is_code(source[line])]
-    return members_in(body) | {term for line in body for term in terms_in(line) if is_distinctive(term)}
+    body = [line for line in function if line in source.terms]
+    terms = set().union(*(source.terms[line] for line in body))
+    return members_in(source[line] for line in body) | {
+        t for t in terms if is_distinctive(t) and not is_type(t)
+    }

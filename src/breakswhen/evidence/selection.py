@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Set
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from breakswhen.evidence.snippet import Snippet
 from breakswhen.evidence.source import Source
 from breakswhen.evidence.terms import LONGEST_LINE
 
-_GUTTER = 7
-_SNIPPET_COST = 60
+_SNIPPET_COST = 120
 """Characters that any snippet is taken to cost, so that whole passages beat scattered lines."""
 _HEADER_COST = 120
+_GAP_COST = 4
 _COMMENT_WORTH = 0.3
 _WIDEST_BRIDGE = 2
 
@@ -28,56 +28,72 @@ class Selection:
 
     def fill(self, snippets: Iterable[Snippet], characters: int, least_density: float) -> None:
         """Add snippets, best first, while they fit and each character brings `least_density` of worth."""
-        candidates = [snippet for snippet in snippets if snippet.lines and snippet.worth]
-        worth: defaultdict[Source, defaultdict[int, float]] = defaultdict(lambda: defaultdict(float))
+        candidates = [snippet for snippet in snippets if snippet.lines]
+        by_source: defaultdict[Source, list[Snippet]] = defaultdict(list)
         for snippet in candidates:
-            of_line = worth[snippet.source]
-            for line in snippet.lines:
-                of_line[line] += snippet.worth
-        for source, of_line in worth.items():
-            of_line.update(
-                {n: value * _COMMENT_WORTH for n, value in of_line.items() if not source.is_code(source[n])}
-            )
+            by_source[snippet.source].append(snippet)
+        tallies = {
+            source: _Tally(source, its, self.lines.get(source, ())) for source, its in by_source.items()
+        }
 
         def density(snippet: Snippet) -> float:
-            new = self._unshown(snippet.source, snippet.lines)
-            return sum(map(worth[snippet.source].__getitem__, new)) / (
-                _cost(snippet.source, new) + _SNIPPET_COST
-            )
+            return tallies[snippet.source].density(snippet.lines)
 
         for snippet in sorted(candidates, key=density, reverse=True):
             if density(snippet) > least_density:
-                characters -= self._add(snippet, characters)
+                characters -= self._add(snippet, tallies[snippet.source], characters)
 
-    def _add(self, snippet: Snippet, room: int) -> int:
-        """Show `snippet` if it fits `room`, and return what that cost."""
+    def _add(self, snippet: Snippet, tally: "_Tally", room: int) -> int:
+        """Show `snippet` under its headings if that fits `room`, and return what it cost."""
         source, lines = snippet.source, snippet.lines
-        if _cost(source, self._unshown(source, lines)) > room:
+        if tally.cost(lines) > room:
             return 0
         shown = self.lines.get(source, set())
-        near = source.clip(lines.start - _WIDEST_BRIDGE - 1, lines.stop + _WIDEST_BRIDGE + 1)
-        wanted = {*lines, *source.headings(lines.start), *shown.intersection(near)}
-        new = self._unshown(source, bridged(wanted))
-        cost = _cost(source, new) + _GUTTER + (0 if shown else _HEADER_COST + len(source.path))
+        near = range(lines.start - _WIDEST_BRIDGE - 1, lines.stop + _WIDEST_BRIDGE + 1)
+        new = _bridged({*lines, *source.headings(lines.start), *shown.intersection(near)}) - shown
+        cost = _GAP_COST + sum(_cost(source, line) for line in new)
+        cost += 0 if shown else _HEADER_COST + len(source.path)
         if cost > room:
             return 0
         self.require(source, new)
+        tally.strike(new)
         if snippet.reason and snippet.reason not in self.reasons[source]:
             self.reasons[source].append(snippet.reason)
         return cost
 
-    def _unshown(self, source: Source, lines: Iterable[int]) -> list[int]:
-        shown = self.lines.get(source, ())
-        return [line for line in lines if line not in shown]
+
+class _Tally:
+    """What each line of one file that is not shown yet would bring and cost, by line number."""
+
+    def __init__(self, source: Source, snippets: list[Snippet], shown: Iterable[int]) -> None:
+        steps = [0.0] * (len(source.lines) + 2)
+        for snippet in snippets:
+            steps[snippet.lines.start] += snippet.worth
+            steps[snippet.lines.stop] -= snippet.worth
+        self._worth = list(accumulate(steps))
+        self._cost = [0] * len(steps)
+        for line in set().union(*(snippet.lines for snippet in snippets)):
+            self._cost[line] = _cost(source, line)
+            if not source.is_code(source[line]):
+                self._worth[line] *= _COMMENT_WORTH
+        self.strike(shown)
+
+    def strike(self, lines: Iterable[int]) -> None:
+        for line in lines:
+            self._worth[line] = self._cost[line] = 0
+
+    def cost(self, lines: range) -> int:
+        return sum(self._cost[lines.start : lines.stop])
+
+    def density(self, lines: range) -> float:
+        return sum(self._worth[lines.start : lines.stop]) / (self.cost(lines) + _SNIPPET_COST)
 
 
-def bridged(lines: Set[int]) -> set[int]:
+def _bridged(lines: Set[int]) -> set[int]:
     """`lines`, and the gaps between them that are too short to be worth a mark."""
     gaps = (range(above + 1, below) for above, below in pairwise(sorted(lines)))
     return {*lines, *(line for gap in gaps if len(gap) <= _WIDEST_BRIDGE for line in gap)}
 
 
-def _cost(source: Source, lines: list[int]) -> int:
-    return sum(min(len(source.lines[line - 1]), LONGEST_LINE + _GUTTER) for line in lines) + _GUTTER * len(
-        lines
-    )
+def _cost(source: Source, line: int) -> int:
+    return len(str(line)) + 2 + min(len(source[line]), LONGEST_LINE + 10)

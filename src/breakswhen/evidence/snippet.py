@@ -29,6 +29,8 @@ class Worth:
     SUPERTYPE = 2.0
     USE = 2.0
     COMPANION = 3.0
+    TYPE_FACTOR = 0.4
+    """Two pieces of code that name one type have less in common than two that share a value."""
 
 
 @dataclass(frozen=True)

@@ -7,47 +7,67 @@ that matters, and it also serves files that have no grammar.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from breakswhen.change.tree import Lines
-from breakswhen.evidence.languages import Language, language_for
+from breakswhen.evidence.languages import language_for
 from breakswhen.evidence.terms import terms_in
+
+_IMPORT = re.compile(r"\s*(?:import[ (]|from \S+ import |(?:pub )?use \w|using [\w.]+;|require |#\s*include)")
 
 _FARTHEST = 600
 _LONGEST_PREAMBLE = 6
+_SHORTEST_PASSAGE = 5
 _CLOSER = re.compile(r"[}\]]|(?:end|fi|done|esac)\b")
 _CONTINUATION = re.compile(r"[{)]|where\b")
-_OUT_OF_LINE = re.compile(r"\s*#\s*(?:if|el|endif)| ?\w+:\s*$")
+_C_DIRECTIVE_OR_LABEL = re.compile(r"\s*#| ?\w+:\s*$")
 
 
-@dataclass(frozen=True, eq=False)
 class Source:
     """A file's masked lines. Line numbers start at 1."""
 
-    path: str
-    lines: Lines
+    def __init__(self, path: str, lines: Lines) -> None:
+        self.path = path
+        self.lines = lines
+        self.language = language_for(path)
+        self._comments = self.language.comments if self.language else ("#", "//")
+        self._is_c = bool(self.language and self.language.family == "c")
+        self._depth = cache(self._indentation)
 
     def __getitem__(self, number: int) -> str:
         return self.lines[number - 1]
 
     @cached_property
-    def language(self) -> Language | None:
-        return language_for(self.path)
+    def imports(self) -> set[int]:
+        starts = [number for number, line in enumerate(self.lines, 1) if _IMPORT.match(line)]
+        return {
+            number
+            for start in starts
+            for number in (self.block(start) if self[start].endswith(("(", "{")) else (start,))
+        }
+
+    @cached_property
+    def terms(self) -> Mapping[int, set[str]]:
+        """The terms of each line of code."""
+        return {
+            number: terms_in(line)
+            for number, line in enumerate(self.lines, 1)
+            if self.is_code(line) and number not in self.imports
+        }
 
     @cached_property
     def mentions(self) -> Mapping[str, list[int]]:
         """The lines of code that hold each term."""
         found = defaultdict(list)
-        for number, line in enumerate(self.lines, 1):
-            if self.is_code(line):
-                for term in terms_in(line):
-                    found[term].append(number)
+        for number, terms in self.terms.items():
+            for term in terms:
+                found[term].append(number)
         return dict(found)
 
     def is_code(self, line: str) -> bool:
+        """Whether `line` is more than a comment or a bracket."""
         text = line.lstrip()
-        return len(text) > 1 and not text.startswith(self.language.comments if self.language else ("#", "//"))
+        return len(text) > 1 and not text.startswith(self._comments)
 
     def declared(self, line: str) -> str | None:
         return self.language.declared(line) if self.language else None
@@ -57,7 +77,7 @@ class Source:
 
     def headings(self, number: int, reach: int = _FARTHEST) -> Iterator[int]:
         """The first lines of the blocks that hold line `number`, innermost first."""
-        depths = (self._depth(below) for below in self.clip(number, number + 10))
+        depths = map(self._depth, self.clip(number, number + 10))
         limit = next((depth for depth in depths if depth is not None), 0)
         for above in reversed(self.clip(number - reach, number)):
             if not limit:
@@ -72,8 +92,10 @@ class Source:
 
     def block(self, first: int, reach: int = _FARTHEST) -> range:
         """Line `first` and what is indented under it, up to its closing line."""
-        own, last = self._depth(first) or 0, first
-        for number in self.clip(first + 1, first + reach):
+        own, last, below = self._depth(first), first, self.clip(first + 1, first + reach)
+        if own is None:  # Such as a C macro, which only a backslash continues.
+            return range(first, next((n for n in below if not self[n - 1].endswith("\\")), below.stop))
+        for number in below:
             if (depth := self._depth(number)) is None:
                 continue
             if depth > own or (depth == own and _CONTINUATION.match(self[number], depth)):
@@ -91,35 +113,35 @@ class Source:
         return range(start, self.block(first, longest).stop)
 
     def passage(self, number: int, longest: int) -> range:
-        """The largest whole block around a line that is short enough, or else the lines next to it."""
-        best = self.clip(number - 2, number + 3)
+        """The largest whole block around a line that is short enough, or else the line's paragraph."""
+        best = range(number, number + 1)
         for first in (number, *self.headings(number, longest)):
-            block = self.block(first, longest + 1)
-            if len(block) > longest:
+            if len(block := self.block(first, longest + 1)) > longest or number not in block:
                 break
-            if len(block) >= len(best) or self.declared(self[first]):
-                best = block
+            best = block
             if self.declared(self[first]):
-                break
-        return best if number in best else self.clip(number - 2, number + 3)
+                return best
+        if len(best) >= _SHORTEST_PASSAGE:
+            return best
+        return range(self.paragraph_edge(best.start, -1), self.paragraph_edge(best.stop - 1, 1) + 1)
 
     def paragraph_edge(self, number: int, step: int) -> int:
-        """The last line before a blank one, a few lines from `number` in the direction `step`; else `number`."""
-        for near in range(number - step, number + 4 * step, step):
-            if 1 <= near + step <= len(self.lines) and not self[near + step].strip():
-                return near
-        return number
+        """The last line before a blank one in the direction `step`, or the fourth if there is none."""
+        edge = min(max(number, 1), len(self.lines))
+        for _ in range(4):
+            if not (1 <= edge + step <= len(self.lines) and self[edge + step].strip()):
+                break
+            edge += step
+        return edge
 
     def _introduces(self, line: str) -> bool:
         text = line.strip()
-        return text.startswith(("@", "#[")) or (text not in ("", "}", "{") and not self.is_code(line))
+        return text == "*" or text.startswith(("@", "#[", *self._comments))
 
-    def _depth(self, number: int) -> int | None:
-        """None for a line whose indentation says nothing: blank, a comment, a C label or directive."""
-        line = self.lines[number - 1]
+    def _indentation(self, number: int) -> int | None:
+        """None where it says nothing about structure."""
+        line = self[number]
         text = line.lstrip()
-        if not text or (self.language and text.startswith(self.language.comments)):
+        if text in ("", "*") or text.startswith(self._comments):
             return None
-        if self.language and self.language.family == "c" and _OUT_OF_LINE.match(line):
-            return None
-        return len(line) - len(text)
+        return None if self._is_c and _C_DIRECTIVE_OR_LABEL.match(line) else len(line) - len(text)

@@ -16,8 +16,8 @@ _UBIQUITOUS_WORDS = """
     abstract and any append assert async auto await bool boolean break byte case catch char class clone const
     continue crate def default defer define defined del dict done double dyn elif else elsif end endif enum
     err error esac except export extends extern false final finally float for format from fun func function
-    get if ifdef ifndef impl implements import include instanceof int interface into isinstance iter lambda len
-    let list local long loop make map match mod module mut new next nil none not null number object override
+    get if ifdef ifndef impl implements import include instanceof int interface into isinstance iter lambda
+    len let list local long loop make map match mod module mut new next nil none not null number object override
     package pass print private protected pub public push raise range ref require return self set short size_t
     sizeof some static str string struct super switch the then this throw throws true try tuple type typedef
     typeof uint undefined unless unsafe unsigned unwrap use usize val var vec void when where while with yield
@@ -55,6 +55,10 @@ def is_string(term: str) -> bool:
 def is_distinctive(term: str) -> bool:
     """Whether `term` is likely to mean the same thing in another file."""
     return is_string(term) or bool(_COMPOUND.search(term))
+
+
+def is_type(term: str) -> bool:
+    return term[0].isupper() and not term.isupper() and "_" not in term
 
 
 def spelled(term: str) -> str:

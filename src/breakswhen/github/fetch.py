@@ -20,7 +20,8 @@ from breakswhen.github.values import PullRequest
 from breakswhen.processes import scratch_folder
 from breakswhen.secrets import Masker
 
-HISTORY_DEPTH = 300
+HISTORY_DEPTH = 500
+"""A little more than the evidence reads."""
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--stdin")
 _NO_BLOBS = "--filter=blob:none"
 
@@ -93,8 +94,9 @@ def _commits(api: Api, pull: PullRequest) -> Commits:
     """The target repository knows the merge base, which a shallow history may hide or mistake."""
     # A merged pull request has become part of its target branch.
     target = f"refs/heads/{quote(pull.base_branch)}" if pull.open else pull.base_commit
-    # Only the first page holds the diff, which is slow to make and can be refused.
-    found = api.get(f"/repos/{pull.repository}/compare/{target}...{pull.head_commit}", per_page=1, page=2)
+    # Only the first page holds the diff, which is slow to make and which we do not need.
+    page = 2 if pull.size and pull.size.commits > 1 else 1
+    found = api.get(f"/repos/{pull.repository}/compare/{target}...{pull.head_commit}", per_page=1, page=page)
     return Commits(pull.head_commit, found["merge_base_commit"]["sha"], found["base_commit"]["sha"])
 
 

@@ -157,13 +157,12 @@ class GitHubTracker(_Writer):
 
     def edit(self, issue: Issue, body: str) -> None:
         # The same request would replace the description of a pull request.
-        if not self._is_ours(issue):
+        if not self._is_ours(issue) or self._root.lower() != f"/repos/{issue.repository}".lower():
             raise Forbidden(f"{issue.repository}#{issue.number} is not an issue of our own making")
         self._api.send("PATCH", f"{self._root}/issues/{issue.number}", {"body": body})
 
     def _is_ours(self, issue: Issue) -> bool:
-        here = self._root.lower() == f"/repos/{issue.repository}".lower()
-        return here and not issue.is_pull_request and self._is_us(issue.author.login)
+        return not issue.is_pull_request and self._is_us(issue.author.login)
 
     def _listing(self) -> list[Json]:
         return self._api.items(f"{self._root}/issues", creator=self._login(), direction="asc")

@@ -1,6 +1,7 @@
 """Histories and reviews as versioned JSON, and where a local review keeps its rounds."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Generic, Literal, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -31,6 +32,7 @@ def load(kind: type[T], data: bytes | str | None) -> T | None:
         return None
 
 
+@cache
 def _adapter(kind: type[T]) -> TypeAdapter[_Stored[T]]:
     return TypeAdapter(_Stored[kind])  # type: ignore[valid-type]
 

@@ -56,6 +56,11 @@ class LibraryEngine(ABC):
             raise UsageError(str(error)) from error
         except httpx2.TransportError as error:
             raise http.broken(error) from error
+        except (AttributeError, TypeError) as error:
+            # The SDKs build their replies without checking them, so some other server's JSON ends here.
+            raise Failure(
+                f"its answer cannot be read: {error}", remedy="check --base-url", usage=None
+            ) from error
 
     def failure(self, error: exceptions.ModelAPIError) -> ModelError:
         if isinstance(error, exceptions.ModelContextWindowExceededError):

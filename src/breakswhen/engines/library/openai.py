@@ -4,6 +4,7 @@ from typing import Any
 
 import httpx2
 from openai import AsyncOpenAI
+from openai.types.chat import ChatCompletion
 from pydantic_ai import exceptions
 from pydantic_ai.models import Model
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
@@ -36,6 +37,17 @@ class Azure(OpenAI):
         return OpenAIResponsesModel(self.endpoint.model, provider=provider)
 
 
+class _LenientChatModel(OpenAIChatModel):
+    """Small servers leave out fields that nobody needs."""
+
+    def validate_completion(self, response: ChatCompletion) -> Any:
+        response.id, response.object = response.id or "", "chat.completion"
+        response.model = response.model or self.model_name
+        for choice in response.choices or ():
+            choice.index = 0
+        return super().validate_completion(response)
+
+
 class Compatible(LibraryEngine):
     """Starts with the parameters that most servers take, and gives up one that a server refuses by name."""
 
@@ -50,7 +62,7 @@ class Compatible(LibraryEngine):
             openai_chat_supports_max_completion_tokens="max_tokens" in self.refused,
         )
         provider = OpenAICompatibleProvider("openai-compatible", openai_client=sdk, profile=profile)
-        return OpenAIChatModel(self.endpoint.model, provider=provider)
+        return _LenientChatModel(self.endpoint.model, provider=provider)
 
     def options(self, turn: Turn) -> dict[str, Any]:
         return {"openai_reasoning_effort": self.settings.effort} if self.settings.effort else {}

@@ -1,0 +1,165 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from support.bugs import QUOTE, the_bug
+from support.model import Fails
+from support.model_apis import SIGNATURE, Said
+from support.model_providers import KEY, PROVIDERS
+
+each_provider = pytest.mark.parametrize("provider", PROVIDERS)
+each_api = pytest.mark.parametrize(
+    "provider", [name for name in PROVIDERS if name not in ("azure", "vertex")]
+)
+
+
+@each_provider
+def test_a_review_is_one_call_with_a_schema_and_no_temperature(buggy, model, use, provider):
+    name = use(provider)
+    model.finds(the_bug())
+    report = buggy.run("--json").json
+    [request] = model.requests
+    assert (report["status"], report["usage"]["calls"]) == ("complete", 1)
+    assert [(each["line"], each["sources"]) for each in report["findings"]] == [(2, [name])]
+    assert report["usage"]["input_tokens"] == len(request.text) // 4
+    assert KEY in str(request.headers)
+    assert "findings" in request.schema["properties"]
+    assert "temperature" not in json.dumps(request.body)
+    assert f"Today is {datetime.now(UTC).date()}" in request.text
+
+
+@each_api
+def test_a_cut_off_reply_is_not_read_even_if_it_looks_whole(buggy, model, use, provider):
+    use(provider)
+    model.replies_with({"findings": []}, stop="length")
+    run = buggy.run("--json")
+    assert (run.exit_code, run.json["status"], len(model.requests)) == (3, "failed", 2)
+    assert "cut off" in run.stdout
+
+
+@each_provider
+def test_only_the_gateway_retries(buggy, model, use, provider):
+    use(provider)
+    model.fails_with(503)
+    run = buggy.run("--json")
+    assert (run.exit_code, len(model.requests), run.json["usage"]["calls"]) == (3, 4, 0)
+    assert "HTTP 503" in run.stdout
+
+
+@each_api
+def test_a_dropped_connection_is_charged_in_full(buggy, model, use, provider):
+    use(provider)
+    model.answers(lambda request: Fails(None))
+    model.finds(the_bug())
+    report = buggy.run("--json").json
+    assert (report["status"], report["usage"]["calls"]) == ("complete", 2)
+    assert report["usage"]["output_tokens"] > 8_000
+
+
+@each_api
+def test_signed_reasoning_goes_back_with_the_tool_result(buggy, model, use, provider):
+    use(provider)
+    model.calls_tool("read_file", path="orders.py")
+    model.finds(the_bug())
+    run = buggy.run("--json", "--agent")
+    assert (run.json["status"], run.json["usage"]["calls"]) == ("complete", 2)
+    assert model.requests[1].text.count(QUOTE) == model.requests[0].text.count(QUOTE) + 1
+    assert SIGNATURE in json.dumps(model.requests[1].body)
+
+
+@each_api
+def test_lenses_fan_out(buggy, model, use, provider):
+    use(provider)
+    model.finds(the_bug())
+    report = buggy.run("--json", "--lens", "logic", "--lens", "tests").json
+    assert (report["status"], report["usage"]["calls"], len(report["findings"])) == ("complete", 2, 1)
+    assert report["usage"]["input_tokens"] == sum(len(request.text) // 4 for request in model.requests)
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai", "google", "openai-compatible"])
+def test_a_refusal_is_not_a_clean_review(buggy, model, use, provider):
+    use(provider)
+    model.replies_with({"findings": []}, stop="content_filter")
+    assert buggy.run("--json").json["status"] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("provider", "sent"),
+    [
+        ("anthropic", '"effort": "high"'),
+        ("openai", '"effort": "high"'),
+        ("google", '"HIGH"'),
+        ("openai-compatible", '"reasoning_effort": "high"'),
+        ("ollama", '"think": "high"'),
+    ],
+)
+def test_effort_is_sent_in_each_providers_words(buggy, model, use, provider, sent):
+    use(provider)
+    buggy.run("--effort", "high")
+    assert sent in json.dumps(model.requests[0].body)
+
+
+@pytest.mark.parametrize("provider", ["openai-compatible", "ollama"])
+def test_a_temperature_of_zero_is_sent(buggy, model, use, provider):
+    use(provider)
+    buggy.run("--temperature", "0")
+    assert '"temperature": 0.0' in json.dumps(model.requests[0].body)
+
+
+@pytest.mark.filterwarnings("ignore:Sampling parameters")
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+def test_a_temperature_that_the_model_would_refuse_is_not_sent(buggy, model, use, provider):
+    use(provider)
+    assert buggy.run("--temperature", "0.2").exit_code == 0
+    assert "temperature" not in model.requests[0].body
+
+
+def test_cache_reads_are_counted_and_priced(buggy, model, use):
+    use("anthropic")
+    model.answers(lambda _: Said('{"findings": []}', input_tokens=11_000, output_tokens=100, cached=10_000))
+    usage = buggy.run("--json").json["usage"]
+    assert (usage["input_tokens"], usage["cache_read_tokens"]) == (11_000, 10_000)
+    assert usage["cost_usd"] == pytest.approx((1_000 * 2 + 10_000 * 0.1 + 100 * 10) / 1e6)
+
+
+def test_an_endpoint_that_refuses_max_tokens_gets_its_successor(buggy, model):
+    refusal = {"error": {"message": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'."}}
+    model.answers(
+        lambda request: Fails(400, body=refusal) if "max_tokens" in request.body else {"findings": []}
+    )
+    assert buggy.run("--json").json["status"] == "complete"
+    assert model.requests[1].body["max_completion_tokens"] == model.requests[0].body["max_tokens"]
+
+
+def test_an_endpoint_that_refuses_a_schema_is_told_it_in_words(buggy, model):
+    model.fails_with(400, body={"error": {"message": "This response_format type is unavailable now"}})
+    model.finds(the_bug())
+    assert buggy.run("--json").json["status"] == "complete"
+    assert "response_format" not in model.requests[1].body
+    assert '"breaks_when"' in model.requests[1].text
+
+
+def test_ollama_gets_a_context_that_holds_the_whole_prompt(buggy, model, use):
+    use("ollama")
+    buggy.edit("data.py", "".join(f"value_{number} = {number}\n" for number in range(2_000)))
+    buggy.run()
+    [request] = model.requests
+    options = request.body["options"]
+    assert options["num_ctx"] > len(request.text) // 3 + options["num_predict"] > 10_000
+
+
+def test_ollama_gets_more_context_for_text_that_proves_dense(buggy, model, use):
+    use("ollama")
+    buggy.edit("data.txt", "数据处理失败\n" * 1_000)
+    model.fails_with(400, body={"error": "the input length exceeds the context length"})
+    model.finds()
+    assert buggy.run("--json").json["status"] == "complete"
+    first, second = (request.body["options"]["num_ctx"] for request in model.requests)
+    assert second > first
+
+
+def test_ollama_is_found_at_a_bare_host_and_port(buggy, model):
+    model.fails_with(404, body={"error": "model 'absent' not found"})
+    host = {"BREAKSWHEN_BASE_URL": None, "OLLAMA_HOST": model.root.removeprefix("http://")}
+    assert "ollama pull absent" in buggy.run("--model", "ollama:absent", "--json", env=host).stdout

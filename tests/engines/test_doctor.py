@@ -1,0 +1,45 @@
+from support.model import finding
+from support.model_providers import KEY
+
+PLANTED = finding("paging.py", "    return len(items) // size", line=3)
+
+
+def test_a_model_that_finds_the_planted_bug_is_fit(buggy, model):
+    model.finds(PLANTED)
+    for runs in (1, 2):
+        run = buggy.run("doctor", env={"BREAKSWHEN_API_KEY": KEY})
+        assert (run.exit_code, len(model.requests)) == (0, runs)
+    assert "openai-compatible:scripted is fit" in run.stdout
+    assert "BREAKSWHEN_API_KEY" in run.stdout
+    assert KEY not in run.stdout
+    assert "orders.py" not in model.requests[0].text
+
+
+def test_each_model_of_an_ensemble_is_judged_alone(repo, model):
+    model.answers(lambda request: {"findings": [PLANTED] if request.body["model"] == "sharp" else []})
+    models = ("openai-compatible:sharp", "openai-compatible:blunt", "anthropic:claude-opus-5-6")
+    run = repo.run("doctor", *(f"--model={name}" for name in models))
+    assert run.exit_code == 3
+    for words in ("sharp is fit", "blunt is not fit", "needs a key in ANTHROPIC_API_KEY"):
+        assert words in run.stdout
+
+
+def test_a_rejected_key_is_named(repo, model):
+    model.fails_with(401)
+    run = repo.run("doctor", cwd="..")
+    assert run.exit_code == 3
+    assert "check the key" in run.stdout
+
+
+def test_a_newcomer_hears_all_that_is_wrong(repo):
+    repo.edit(".breakswhen.toml", "fail_onn = 'nit'\n")
+    run = repo.run("doctor")
+    assert run.exit_code == 3
+    for words in ("ok    git", "did you mean `fail_on`?", "not installed", "ANTHROPIC_API_KEY"):
+        assert words in run.stdout
+
+
+def test_a_missing_git_is_named(repo, model, tmp_path):
+    run = repo.run("doctor", env={"PATH": str(tmp_path / "nothing")})
+    assert (run.exit_code, model.requests) == (3, [])
+    assert "FAIL  git" in run.stdout
