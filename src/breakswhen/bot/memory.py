@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from breakswhen.bot import marker
 from breakswhen.bot.state import State
 from breakswhen.bot.tags import Tags
-from breakswhen.cache import Cache
+from breakswhen.bot.values import Store
 from breakswhen.github.values import Comment, Reaction
 from breakswhen.review import stored
 
@@ -39,7 +39,7 @@ class Memory:
     """The newest state of a pull request. The record makes a failed post free, and outlasts a bad listing."""
 
     def __init__(
-        self, tags: Tags, comments: Sequence[Comment], store: Cache, key: str, *, saves: bool
+        self, tags: Tags, comments: Sequence[Comment], store: Store, key: str, *, saves: bool
     ) -> None:
         self._tags, self._store, self._key, self._saves = tags, store, key, saves
         self._record = stored.load(_Record, store.get(key)) or _Record()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Protocol
 
 from breakswhen.budget import Usage
 from breakswhen.engines import Gateway
@@ -12,6 +12,14 @@ from breakswhen.github.forge import Forge
 from breakswhen.review import pipeline
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings, Sources
+
+
+class Store(Protocol):
+    """Where results are saved before they are posted."""
+
+    def get(self, key: str) -> bytes | None: ...
+
+    def put(self, key: str, data: bytes) -> object: ...
 
 
 @dataclass(frozen=True)
@@ -25,8 +33,8 @@ class Bot:
     """It must know the forge's token, so that no post can hold it."""
     gateway: Callable[[Settings], Gateway]
     """Called at most once, and only to spend. Its budget tells the usage even if the handler raises."""
-    records: Path | None = None
-    """A durable folder for results, saved before they are posted. None puts them in `cache_dir`."""
+    records: Store | None = None
+    """None keeps them in `cache_dir`."""
     guidelines: Mapping[str, str] = field(default_factory=dict)
     """The host's own, by name."""
     dry_run: bool = False

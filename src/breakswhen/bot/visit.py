@@ -76,7 +76,7 @@ class Visit:
 
     @cached_property
     def memory(self) -> Memory:
-        store = Cache(self.bot.records or self.host_settings.cache_dir / "pull-requests")
+        store = self.bot.records or Cache(self.host_settings.cache_dir / "pull-requests")
         key = digest(self.pull.url, self.tags)
         return Memory(self.tags, self.comments, store, key, saves=not self.bot.dry_run)
 
