@@ -37,8 +37,8 @@ The first of these that sets a key wins:
 1. A flag.
 2. A variable: `BREAKSWHEN_` and the key in capitals, such as `BREAKSWHEN_MAX_COST` or `BREAKSWHEN_GATE_SKIP`.
    Commas separate a list.
-3. The repository's `.breakswhen.toml`, which `breakswhen init` writes. It counts as the base of the change has
-   it, or with your own uncommitted edits, so a change cannot steer its own review.
+3. The repository's `.breakswhen.toml`, which `breakswhen init` writes. It counts as the base of the change
+   has it, or with your own uncommitted edits, so a change cannot steer its own review.
 4. The host's file: `breakswhen/config.toml` in your configuration folder (`~/.config` on Linux), or the one
    that `--config` or `BREAKSWHEN_CONFIG` names.
 

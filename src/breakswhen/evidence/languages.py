@@ -80,7 +80,10 @@ _SCRIPT = (*_COMMON, _METHOD, _ARROW)
 _JS_FUNCTIONS = (
     "function_declaration generator_function_declaration method_definition arrow_function function_expression"
 )
-_TS_TYPES = "class_declaration abstract_class_declaration interface_declaration enum_declaration type_alias_declaration"
+_TS_TYPES = (
+    "class_declaration abstract_class_declaration interface_declaration enum_declaration"
+    " type_alias_declaration"
+)
 _JVM_TYPES = "class_declaration interface_declaration enum_declaration record_declaration"
 _METHODS = "method_declaration constructor_declaration"
 

@@ -1,4 +1,4 @@
-"""Questions that a model may ask about a tree. Only masked text is searched, so no answer tells of a secret."""
+"""What a model may ask about a tree. Only masked text is searched, so no answer tells of a secret."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice

@@ -6,7 +6,7 @@ from heapq import nlargest
 from math import sqrt
 
 from breakswhen.evidence.clues import Clues, strongest
-from breakswhen.evidence.snippet import LONGEST_PASSAGE, Snippet, Worth
+from breakswhen.evidence.snippet import LONGEST_PASSAGE, Reaches, Snippet, Worth
 from breakswhen.evidence.source import Source
 from breakswhen.evidence.terms import is_distinctive, is_type, members_in
 
@@ -64,7 +64,7 @@ def passages(source: Source, scores: Mapping[int, float], reason: str = "") -> I
 def _windows(source: Source, clue: Clues) -> Iterable[Snippet]:
     """Ever more lines above and below a hunk, ending where a paragraph does."""
     new = clue.hunk.new
-    scopes = [(source.clip(1, len(source.lines) + 1), Worth.LINE_NEARBY)]
+    scopes: list[tuple[range, Reaches]] = [(source.clip(1, len(source.lines) + 1), Worth.LINE_NEARBY)]
     if clue.functions:
         bottom = max(function.lines.stop for function in clue.functions)
         scopes.append((range(clue.functions[0].lines.start, bottom), Worth.LINE_IN_FUNCTION))

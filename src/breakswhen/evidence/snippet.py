@@ -6,6 +6,9 @@ from breakswhen.evidence.source import Source
 
 LONGEST_PASSAGE = 16
 
+Reaches = tuple[tuple[int, float], ...]
+"""Distances from a hunk, each with the worth of a line within it. A line within several has the sum."""
+
 
 class Worth:
     """Relative values, rounded from how often real fixes landed in each kind of snippet.
@@ -14,7 +17,6 @@ class Worth:
     """
 
     LINE_IN_FUNCTION = ((7, 0.01), (14, 0.01), (24, 0.08), (44, 0.025), (80, 0.035))
-    """Of each line within a reach of the hunk. A line within several reaches has the sum."""
     LINE_NEARBY = ((7, 0.02), (14, 0.05), (24, 0.015), (44, 0.025))
     FUNCTION = 2.5
     FILE = 2.5

@@ -5,18 +5,25 @@ import json
 import re
 import tomllib
 import warnings
+from collections import Counter
 from dataclasses import dataclass
 
 from ast_grep_py import SgNode, SgRoot
 
+from breakswhen.change import FileChange
 from breakswhen.change.tree import Lines
-from breakswhen.evidence.languages import Language, language_for, suffix_of
+from breakswhen.evidence.languages import Language, is_supporting, language_for, suffix_of
 
 _LARGEST_PARSED = 1_000_000
 _LONGEST_HEADER = 8
 _DATA_FORMATS = {"json": "json", "toml": "toml", "yaml": "yaml", "yml": "yaml"}
 _JSON_WITH_COMMENTS = re.compile(
     r"(?:^|/)(?:\.(?:vscode|devcontainer)/.*|(?:[jt]sconfig|\.?(?:eslintrc|babelrc|devcontainer))[^/]*)\.json$"
+)
+_EXACTLY_PARSED = ("python", "json", "toml")
+_FIXTURE = re.compile(r"(?i)fixture|sample|template|data/|cases/|invalid|broken|bad|error|fail")
+_STRING_OR_COMMENT = re.compile(
+    r"""(["'`])(?:\\.|(?!\1)[^\\\n]){0,400}\1|//.*|^\s*(?:# |/?\*).*""", re.MULTILINE
 )
 _TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%|<%")
 _NEWER_PYTHON = re.compile(
@@ -62,7 +69,7 @@ def syntax_errors(path: str, lines: Lines) -> list[int] | None:
     A parser may not know a dialect, a macro or a newer version of its language, so errors mean most in
     comparison with those of an earlier version of the file.
     """
-    language, text = language_of(path) or _DATA_FORMATS.get(suffix_of(path)), "\n".join([*lines, ""])
+    language, text = _language(path), "\n".join([*lines, ""])
     is_dialect = _JSON_WITH_COMMENTS.search(path) or (language == "yaml" and _TEMPLATE.search(text))
     if not language or is_dialect or len(text) > _LARGEST_PARSED:
         return None
@@ -71,6 +78,28 @@ def syntax_errors(path: str, lines: Lines) -> list[int] | None:
     except (RecursionError, MemoryError, ValueError):  # Too deeply nested, or a number too long, to tell.
         return None
     return sorted({max(1, min(line, len(lines))) for line in errors})
+
+
+def breaks_syntax(file: FileChange) -> int | None:
+    """The line at which a change surely stops a file from parsing."""
+    may_be_meant = is_supporting(file.path) and _FIXTURE.search(file.path)
+    if may_be_meant or not (errors := syntax_errors(file.path, file.new)):
+        return None
+    # A grammar is only an imitation of the compiler, so its word needs a second witness.
+    is_sure = _language(file.path) in _EXACTLY_PARSED or (file.old and _unbalances_brackets(file))
+    return errors[0] if is_sure and syntax_errors(file.entry.sides[0].path, file.old) == [] else None
+
+
+def _language(path: str) -> str | None:
+    return language_of(path) or _DATA_FORMATS.get(suffix_of(path))
+
+
+def _unbalances_brackets(file: FileChange) -> bool:
+    old, new = (Counter(_STRING_OR_COMMENT.sub("", "\n".join(lines))) for lines in (file.old, file.new))
+    balanced = [
+        all(count[left] == count[right] for left, right in ("()", "[]", "{}")) for count in (old, new)
+    ]
+    return balanced == [True, False]
 
 
 def _errors(language: str, text: str) -> list[int]:

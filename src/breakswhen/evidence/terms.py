@@ -17,11 +17,11 @@ _UBIQUITOUS_WORDS = """
     continue crate def default defer define defined del dict done double dyn elif else elsif end endif enum
     err error esac except export extends extern false final finally float for format from fun func function
     get if ifdef ifndef impl implements import include instanceof int interface into isinstance iter lambda
-    len let list local long loop make map match mod module mut new next nil none not null number object override
-    package pass print private protected pub public push raise range ref require return self set short size_t
-    sizeof some static str string struct super switch the then this throw throws true try tuple type typedef
-    typeof uint undefined unless unsafe unsigned unwrap use usize val var vec void when where while with yield
-    False FALSE None NULL Option Result Self Some String True TRUE __init__ constructor
+    len let list local long loop make map match mod module mut new next nil none not null number object
+    override package pass print private protected pub public push raise range ref require return self set
+    short size_t sizeof some static str string struct super switch the then this throw throws true try tuple
+    type typedef typeof uint undefined unless unsafe unsigned unwrap use usize val var vec void when where
+    while with yield False FALSE None NULL Option Result Self Some String True TRUE __init__ constructor
 """
 _UBIQUITOUS = frozenset(_UBIQUITOUS_WORDS.split())
 

@@ -4,7 +4,7 @@ Markdown is parsed and written anew, so what a forge receives is only syntax tha
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
@@ -112,7 +112,8 @@ def _block(node: "SyntaxTreeNode") -> str:
             items = ((f"{item.info}. " if item.info else "- ", _blocks(item)) for item in node.children)
             return "\n".join(_prefixed(body, mark, " " * len(mark)) for mark, body in items if body)
         case "table":
-            head, *body = ([_phrase(cell, " ") for cell in tr] for part in node.children for tr in part)
+            rows = (tr.children for part in node.children for tr in part.children)
+            head, *body = ([_phrase(cell, " ") for cell in cells] for cells in rows)
             return "\n".join(map(row, [head, ["---"] * len(head), *body]))
         case "hr":
             return "___"
@@ -153,7 +154,7 @@ def _pieces(tokens: Iterable["Token"]) -> Iterator[_Piece]:
 
 def _write(pieces: Iterable[_Piece]) -> str:
     defused = (part for piece in _joined(pieces) for part in _defuse(piece))
-    writers = {"code": code, "text": _escape, "markup": str}
+    writers: dict[str, Callable[[str], str]] = {"code": code, "text": _escape, "markup": str}
     written = "".join(writers[kind](text) for kind, text in _joined(defused))
     return _BLOCK_START.sub(r"\1\\", written.strip())
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from breakswhen.change import Change, FileChange
 from breakswhen.change.exclusions import globs, holds_credentials
 from breakswhen.change.tree import REGULAR_MODES
-from breakswhen.evidence.syntax import syntax_errors
+from breakswhen.evidence.syntax import breaks_syntax
 from breakswhen.findings import Category, Finding, Severity
 from breakswhen.review.places import MAX_QUOTE
 from breakswhen.review.scope import Scope
@@ -73,8 +73,8 @@ def _conflicts(file: FileChange) -> Iterator[Finding]:
 
 
 def _syntax(file: FileChange) -> Iterator[Finding]:
-    if file.new and (line := (syntax_errors(file.path, file.new) or [0])[0]):
+    if line := breaks_syntax(file):
         finding = _finding(
             file.path, "logic", "syntax-error", "The file does not parse", "it is compiled or loaded"
         )
-        yield _at(file, min(line, len(file.new)), finding)
+        yield _at(file, line, finding)

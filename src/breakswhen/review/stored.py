@@ -1,8 +1,9 @@
 """Histories and reviews as versioned JSON, and where a local review keeps its rounds."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cache
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -21,19 +22,19 @@ class _Stored(Generic[T]):
 
 
 def dump(value: object) -> bytes:
-    return _adapter(type(value)).dump_json(_Stored(1, value), exclude_defaults=True)
+    return _adapter(cast(Hashable, type(value))).dump_json(_Stored(1, value), exclude_defaults=True)
 
 
 def load(kind: type[T], data: bytes | str | None) -> T | None:
     """What `dump` wrote, or None for anything else."""
     try:
-        return _adapter(kind).validate_json(data or b"").value
+        return cast(T, _adapter(cast(Hashable, kind)).validate_json(data or b"").value)
     except ValidationError:
         return None
 
 
 @cache
-def _adapter(kind: type[T]) -> TypeAdapter[_Stored[T]]:
+def _adapter(kind: Hashable) -> TypeAdapter[_Stored[Any]]:
     return TypeAdapter(_Stored[kind])  # type: ignore[valid-type]
 
 
