@@ -16,7 +16,7 @@ def describe(function: Callable[..., str]) -> dict[str, Any]:
     return {
         "name": function.__name__,
         "description": inspect.getdoc(function) or "",
-        "parameters": plain_schema(TypeAdapter(function).json_schema()),
+        "parameters": plain_schema(_adapter(function).json_schema()),
     }
 
 
@@ -26,8 +26,13 @@ def run(call: ToolCall, tools: Tools) -> str:
     if call.name not in functions:
         return f"error: there is no such tool; the tools are {', '.join(functions)}"
     try:
-        return str(TypeAdapter(functions[call.name]).validate_json(call.arguments or "{}"))
+        return _adapter(functions[call.name]).validate_json(call.arguments or "{}")
     except ValidationError as error:
         return f"error: {problem_in(error)}"
     except Error as error:
         return f"error: {error}"
+
+
+def _adapter(function: Callable[..., str]) -> TypeAdapter[str]:
+    """Validating against a function calls it. pydantic's annotations do not know that it takes one."""
+    return TypeAdapter(function)  # type: ignore[arg-type]

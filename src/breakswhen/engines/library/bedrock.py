@@ -1,7 +1,7 @@
 """Amazon Bedrock's Converse API."""
 
 import httpx2
-from botocore.exceptions import BotoCoreError
+from botocore.exceptions import BotoCoreError  # type: ignore[import-untyped]
 from pydantic_ai.models import Model
 from pydantic_ai.models.bedrock import BedrockConverseModel
 from pydantic_ai.providers.bedrock import BedrockProvider
@@ -17,7 +17,7 @@ class Bedrock(LibraryEngine):
 
     def connect(self, client: httpx2.AsyncClient) -> Model:
         provider = BedrockProvider(
-            api_key=self.endpoint.key,
+            api_key=self.endpoint.key,  # type: ignore[arg-type]  # No overload admits None, but it works.
             base_url=self.endpoint.url,
             region_name=self.environ.get("AWS_REGION"),
             aws_read_timeout=2 * self.settings.timeout,
