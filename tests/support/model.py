@@ -165,8 +165,9 @@ def _strings(value):
 
 
 @pytest.fixture
-def model(env):
+def model(env, monkeypatch):
     """The model that `env` is set up to use."""
+    monkeypatch.setattr("breakswhen.engines.line.FIRST_WAIT", 0.01)
     with ModelServer() as server:
         env.update(BREAKSWHEN_MODEL="openai-compatible:scripted", BREAKSWHEN_BASE_URL=server.url)
         yield server

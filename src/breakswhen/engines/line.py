@@ -22,6 +22,7 @@ from breakswhen.settings import Settings
 from breakswhen.trace import Trace
 
 ATTEMPTS = 4
+FIRST_WAIT = 1.0
 LONGEST_WAIT = 120
 """Seconds. A provider that asks for more is treated as out of reach."""
 _LONGEST_MESSAGE = 500
@@ -122,4 +123,4 @@ class Line:
 
 def _pause(attempt: int, asked: float | None) -> float:
     """What the provider asked for or, failing that, a doubling wait. Jitter spreads parallel calls."""
-    return (2 ** (attempt - 1) if asked is None else asked) * random.uniform(1, 1.25)
+    return (FIRST_WAIT * 2.0 ** (attempt - 1) if asked is None else asked) * random.uniform(1, 1.25)

@@ -124,7 +124,8 @@ class Model:
             self._shared.trace(
                 "retry", model=line.name, purpose=request.purpose, reason=f"the reply {problem}", wait=0
             )
-            again = f"Your last reply {problem}. Be brief. {turn.prompt.schema_in_words}"
+            advice = "Be brief." if reply.cut_off else turn.prompt.schema_in_words
+            again = f"Your last reply {problem}. {advice}"
             replies.append(
                 await self._send(line, replace(turn, closing=again, more_room=reply.cut_off), request.purpose)
             )
