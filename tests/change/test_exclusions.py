@@ -127,3 +127,18 @@ def test_a_nested_repository_is_named(repo, model):
     repo.git("init", "-q", "nested")
     repo.edit("nested/a.py", "x = 1\n")
     assert coverage(repo) == {"nested": "nested repository"}
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "is_raised"),
+    [
+        (".npmrc", "save-exact=true\n_authToken=${NPM_TOKEN}\n", False),
+        (".npmrc", "_authToken=0b1c2d3e4f\n", True),
+        (".aws/task-definition.json", '{"cpu": 256}\n', False),
+        ("prod.tfvars", 'db_password = "0b1c2d3e4f"\n', True),
+    ],
+)
+def test_an_often_harmless_file_is_never_sent_and_is_raised_only_for_a_secret(repo, path, content, is_raised):
+    repo.edit(path, content)
+    assert content not in repo.run("--show-prompt").stdout
+    assert bool(repo.run("--json").json["findings"]) == is_raised

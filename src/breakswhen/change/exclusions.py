@@ -9,8 +9,7 @@ from breakswhen.errors import UsageError
 
 _CREDENTIALS = re.compile(
     r"""(?:^|/)(?:
-        \.(?:aws|ssh|gnupg|azure|kube)/.*
-      | \.env(?:[._-][^/]*)? | [^/]*\.env | \.envrc
+        \.env(?:[._-][^/]*)? | [^/]*\.env | \.envrc
       | [._]netrc | \.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials|s3cfg|dockercfg|vault-token|my\.cnf)
       | \.docker/config\.json | kubeconfig | master\.key
       | id_(?:rsa|dsa|ecdsa|ed25519)(?:_[^/.]*)?
@@ -21,6 +20,7 @@ _CREDENTIALS = re.compile(
     )\Z""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
+_CREDENTIAL_FOLDER = re.compile(r"(?:^|/)\.(?:aws|ssh|gnupg|azure|kube)/", re.IGNORECASE)
 _TEMPLATE_OR_SOURCE = re.compile(
     r"[._-](?:example|sample|template|tmpl|dist|defaults?)(?:\.\w+)?\Z|\.(?:[cm]?[jt]sx?|py|go|rs|rb|php|md)\Z",
     re.IGNORECASE,
@@ -50,7 +50,8 @@ _SAMPLE = 8_000
 
 def holds_credentials(path: str) -> bool:
     """Whether a file's name says that it is a store of secrets, and not source or a template."""
-    return bool(_CREDENTIALS.search(path)) and not _TEMPLATE_OR_SOURCE.search(path)
+    is_named_so = _CREDENTIALS.search(path) and not _TEMPLATE_OR_SOURCE.search(path)
+    return bool(is_named_so or _CREDENTIAL_FOLDER.search(path))
 
 
 def kind_by_name(path: str) -> str | None:

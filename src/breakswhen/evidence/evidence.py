@@ -13,14 +13,15 @@ from breakswhen.evidence.clues import Clues, Edited
 from breakswhen.evidence.codebase import Codebase
 from breakswhen.evidence.elsewhere import elsewhere
 from breakswhen.evidence.fingerprint import Fingerprints
+from breakswhen.evidence.languages import is_supporting
 from breakswhen.evidence.listing import Excerpt, Listing, Parts, render
 from breakswhen.evidence.nearby import nearby
 from breakswhen.evidence.selection import Selection
 from breakswhen.evidence.source import Source
 from breakswhen.evidence.terms import is_distinctive
 
-_DEFAULT_TOKENS = 8_000
-_LEAST_DENSITY = 0.00019
+_DEFAULT_TOKENS = 6_000
+_LEAST_DENSITY = 0.00016
 """What a character of related code must be worth beside a change of one line, unless a budget is given."""
 _DILUTION = 0.85
 """A larger change has more places to be wrong in, so each needs a better reason to be shown."""
@@ -127,9 +128,8 @@ class _RelatedCode:
 
 
 def _next_to(hunks: Sequence[Hunk], source: Source) -> set[int]:
-    return {
-        line for hunk in hunks for line in source.clip(hunk.new.start - _CONTEXT, hunk.new.stop + _CONTEXT)
-    }
+    reach = 1 if is_supporting(source.path) else _CONTEXT
+    return {line for hunk in hunks for line in source.clip(hunk.new.start - reach, hunk.new.stop + reach)}
 
 
 def _weightiest(hunks: Mapping[Edited, Sequence[Hunk]]) -> dict[Edited, list[Clues]]:

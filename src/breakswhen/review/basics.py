@@ -1,9 +1,11 @@
 """Defects that need no model: added secrets, conflict markers and new syntax errors."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from breakswhen.change import Change, FileChange
+from breakswhen.change.diff import Blob
 from breakswhen.change.exclusions import globs, holds_credentials
 from breakswhen.change.tree import REGULAR_MODES
 from breakswhen.evidence.syntax import breaks_syntax
@@ -18,6 +20,8 @@ SOURCE = "breakswhen"
 _HARD_CODED_CREDENTIALS = 798
 _LEAK = "anyone who can read the repository or its history uses it; remove it and rotate it"
 _MOST_IN_A_FILE = 20
+_OFTEN_HARMLESS = re.compile(r"\.(?:npmrc|envrc|pem|tfvars(?:\.json)?|(?:aws|azure)/(?!credentials).*)\Z")
+_SETS_A_SECRET = re.compile(rb"""(?i)(?:password|secret|token|_auth|key)["']? ?[:=] ?["']?[\w/+-]{6}""")
 
 
 def basic_findings(change: Change, scope: Scope, settings: Settings) -> tuple[Finding, ...]:
@@ -44,9 +48,22 @@ def _at(file: FileChange, line: int, finding: Finding) -> Finding:
 def _credential_files(change: Change, settings: Settings) -> Iterator[Finding]:
     ignored = globs(settings.ignore)
     for entry in change.entries:
-        is_new = entry.new and entry.new.mode in REGULAR_MODES and not entry.old
-        if is_new and holds_credentials(entry.path) and not ignored.match_file(entry.path):
-            yield _finding(entry.path, "secret", "credential-file", "A file of credentials is added", _LEAK)
+        new = None if entry.old or ignored.match_file(entry.path) else entry.new
+        if (
+            new
+            and new.mode in REGULAR_MODES
+            and holds_credentials(new.path)
+            and not _is_harmless(new, change)
+        ):
+            yield _finding(new.path, "secret", "credential-file", "A file of credentials is added", _LEAK)
+
+
+def _is_harmless(file: Blob, change: Change) -> bool:
+    """No model sees these, but projects commit them so often that only their content can accuse them."""
+    if not _OFTEN_HARMLESS.search(file.path):
+        return False
+    data = change.git.blobs([file.oid])[file.oid]
+    return not (_SETS_A_SECRET.search(data) or any(find_secrets(data)))
 
 
 def _secrets(file: FileChange, blobs: dict[str, bytes]) -> Iterator[Finding]:

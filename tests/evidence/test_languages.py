@@ -1,0 +1,79 @@
+"""In every language of the table, an edited function brings its caller, and an edited call its callee."""
+
+import pytest
+
+from breakswhen.evidence.languages import LANGUAGES
+from breakswhen.evidence.syntax import outline, syntax_errors
+
+_BRACES = "int {name}(int n) {{\n  return {body};\n}}\n"
+_CLASS = "class Of{name} {{\n  static int {name}(int n) {{\n    return {body};\n  }}\n}}\n"
+_SCRIPT = "export function {name}(n) {{\n  return {body};\n}}\n"
+
+FUNCTIONS = {
+    "bash": "{name}() {{\n  echo $({body})\n}}\n",
+    "c": _BRACES,
+    "cpp": _BRACES,
+    "csharp": _CLASS,
+    "dart": _BRACES,
+    "elixir": "defmodule Of{name} do\n  def {name}(n) do\n    {body}\n  end\nend\n",
+    "go": "package shop\n\nfunc {name}(n int) int {{\n\treturn {body}\n}}\n",
+    "haskell": "{name} n =\n  {body}\n",
+    "hcl": 'variable "{name}" {{\n  default = {body}\n}}\n',
+    "java": _CLASS,
+    "javascript": _SCRIPT,
+    "kotlin": "fun {name}(n: Int): Int {{\n  return {body}\n}}\n",
+    "lua": "function {name}(n)\n  return {body}\nend\n",
+    "nix": "{{\n  {name} = n:\n    {body};\n}}\n",
+    "php": "<?php\nfunction {name}($n) {{\n  return {body};\n}}\n",
+    "python": "def {name}(n):\n    return {body}\n",
+    "ruby": "def {name}(n)\n  {body}\nend\n",
+    "rust": "pub fn {name}(n: i32) -> i32 {{\n    {body}\n}}\n",
+    "scala": "def {name}(n: Int): Int = {{\n  {body}\n}}\n",
+    "solidity": "function {name}(uint n) pure returns (uint) {{\n  return {body};\n}}\n",
+    "swift": "func {name}(n: Int) -> Int {{\n  return {body}\n}}\n",
+    "tsx": _SCRIPT,
+    "typescript": _SCRIPT,
+    "zig": "pub fn {name}(n: i32) i32 {{\n    return {body};\n}}\n",
+}
+
+
+@pytest.fixture(params=LANGUAGES, ids=lambda language: language.name)
+def language(request):
+    return request.param
+
+
+def function(language, name, body):
+    path = f"{name.lower()}.{language.suffixes.split()[0]}"
+    return path, FUNCTIONS[language.name].format(name=name, body=body)
+
+
+def call(language, argument):
+    return f"netPrice {argument}" if language.name == "bash" else f"netPrice({argument})"
+
+
+@pytest.fixture
+def shop(repo, language):
+    bodies = {"netPrice": "1100", "checkOut": call(language, 7), "shipOrder": "3300"}
+    repo.commit(dict(function(language, *each) for each in bodies.items()))
+    return repo
+
+
+def test_the_grammar_finds_the_function(language):
+    path, text = function(language, "netPrice", "1100")
+    lines = tuple(text.splitlines())
+    assert syntax_errors(path, lines) == []
+    assert "netPrice" in [each.name for each in outline(path, lines) if not each.is_type]
+
+
+def test_an_edited_function_brings_its_caller(shop, language, listing):
+    shop.edit(*function(language, "netPrice", "2200"))
+    text = listing(shop).text
+    assert call(language, 7) in text
+    assert "3300" not in text
+
+
+def test_an_edited_call_brings_its_callee(shop, language, listing):
+    shop.edit(*function(language, "checkOut", call(language, 8)))
+    text = listing(shop).text
+    assert "1100" in text
+    assert "3300" not in text
