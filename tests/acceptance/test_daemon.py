@@ -108,13 +108,14 @@ def test_sigterm_finishes_the_job_in_hand_and_a_restart_catches_up(fleet, shop, 
 @pytest.mark.programs
 def test_workers_ride_out_a_crash_of_the_database(tmp_path, env, github, shop, model, held, postgres):
     with Fleet(tmp_path / "fleet", env, github, postgres.new_database()) as fleet:
+        fleet.settings["daemon.takeover_seconds"] = 60  # On a busy machine, slow must not pass for dead.
         fleet.start("one", "two")
         pulls = [open_pull(shop) for _ in range(3)]
         fleet.wait(lambda: len(model.requests) == 3)
         postgres.crash()
         held.set()
         pulls.append(open_pull(shop))
-        fleet.wait(lambda: "OperationalError" in (fleet.folder / "one.log").read_text())
+        fleet.wait(lambda: all(fleet.events("database unavailable", name) for name in fleet.workers))
         postgres.start()
         fleet.finish(4)
 

@@ -47,7 +47,7 @@ class Desk:
             settings, sources, env, masker, self.hub, self.database, load_libraries(settings.daemon)
         )
         self.runner = Runner("desk", means, queue, [audit.audit_file(folder / "state", masker)])
-        self.feeds = Feeds(self.database, queue, settings)
+        self.feeds = Feeds(self.database, queue, settings, masker)
         self.poll()
         return self
 

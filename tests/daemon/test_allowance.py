@@ -7,10 +7,7 @@ from support.daemon import CLAIM, is_reviewed_once, open_pull, ours
 HOUR = 3_600
 
 
-def spend(
-    desk,
-    tokens,
-):
+def spend(desk, tokens):
     sql = """
         INSERT INTO runs (id, job, repository, number, contributor, login, worker, started, ended, tokens)
         VALUES (:now, 'old', 'a/b', 1, 1, 'someone', 'old', :now, :now, :tokens)"""

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from breakswhen.budget import Usage
-from breakswhen.daemon import ledger, windows, workers
+from breakswhen.daemon import ledger, status, windows, workers
 from breakswhen.daemon.database import open_database
 from breakswhen.daemon.jobs import Job
 from breakswhen.daemon.ledger import Run, TakenOver, Wait
@@ -86,6 +86,32 @@ def test_a_silent_worker_is_struck_off_but_an_outage_is_nobodys_death(database):
     assert beat("loud", [1, 20, 40, 60, 80]) == ["quiet", "loud"]
     assert beat("loud", [500, 520, 540]) == ["quiet", "loud"]
     assert beat("loud", [560]) == ["loud"]
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_transaction_that_the_server_ends_for_standing_idle_is_done_again(database):
+    tries = []
+
+    def work(db):
+        tries.append(db("SELECT pg_backend_pid()").scalar())
+        if len(tries) == 1:
+            db("SET LOCAL idle_in_transaction_session_timeout = 1")
+            database.run(lambda _: None)  # This gets the lock only once the first session is gone.
+        db("UPDATE breaker SET trips = trips + 1")
+
+    database.run(work)
+    assert len(set(tries)) == 2
+    assert database.run(lambda db: db("SELECT trips FROM breaker").scalar()) == 1
+
+
+def test_an_older_schema_is_brought_up_to_date_and_keeps_its_rows(database, settings):
+    admitted(database, settings, 1)
+    database.run(lambda db: db("DROP TABLE failed_polls"))
+    database.run(lambda db: db("DELETE FROM migrations WHERE name != '001_start.sql'"))
+    with open_database(settings.daemon) as upgraded:
+        now = upgraded.run(status.read, settings)
+    assert (now.unreachable, now.windows[0].held) == ({}, 2)
 
 
 def test_a_schema_from_a_newer_version_is_refused(database, settings):

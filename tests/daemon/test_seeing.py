@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from breakswhen.daemon import audit, logs, status, telemetry
+from breakswhen.github.forge import NotFound
 from breakswhen.secrets import Masker
 from breakswhen.settings.daemon import Telemetry
 from support.daemon import open_pull
@@ -59,6 +60,17 @@ def test_status_reads_at_a_glance(desk, shop):
         "repositories  acme/shop: $0.00, 10,000 tokens in 1 run this week",
         "contributors  author: $0.00, 10,000 tokens in 1 run this week",
     ]
+
+
+def test_status_names_a_repository_for_as_long_as_it_cannot_be_polled(desk, github):
+    desk.open()
+    github.fail(404, "GET .*/pulls$", headers={})
+    with pytest.raises(NotFound):
+        desk.poll()
+    assert "unreachable   acme/shop: " in status.render(desk.status)
+
+    desk.poll()
+    assert not desk.status.unreachable
 
 
 @pytest.mark.parametrize("detail", [False, True])

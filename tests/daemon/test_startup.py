@@ -31,9 +31,11 @@ def refusal(fleet):
     [
         ({"daemon.repositories": []}, "nothing to watch"),
         ({"daemon.repositories": ["acme/.."]}, "bad value for `daemon.repositories`"),
+        ({"daemon.repositories": ["acmé/shop"]}, "write each as OWNER/NAME"),
         ({"github.allowed_ids": []}, "nobody is allowed"),
         ({"daemon.allowance.day.tokens": None}, "no allowance"),
-        ({"max_cost": 0}, "`max_cost` is 0"),
+        ({"max_tokens": 500}, "`max_tokens` is less than one call to openai-compatible:scripted"),
+        ({"github.max_pull_request_tokens": 0}, "`github.max_pull_request_tokens` is less than one call"),
         (
             {"daemon.allowance.week.usd": 1},
             "each reserves $2.00, and `daemon.allowance.week.usd` allows $1.00",
@@ -57,6 +59,12 @@ def test_settings_under_which_it_could_not_work_are_refused(fleet, tmp_path, set
 def test_no_key_for_a_model_is_refused(fleet):
     del fleet.env["BREAKSWHEN_MODEL"], fleet.env["BREAKSWHEN_BASE_URL"]
     assert "no key for a model" in refusal(fleet)
+
+
+def test_a_cap_on_cost_that_no_call_fits_is_refused(fleet):
+    fleet.env["BREAKSWHEN_MODEL"] = "openai-compatible:claude-sonnet-4-5"
+    fleet.settings["max_cost"] = 0.001
+    assert "`max_cost` is less than one call" in refusal(fleet)
 
 
 def test_guidelines_over_the_cap_are_refused(fleet, tmp_path):

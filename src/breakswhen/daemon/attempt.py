@@ -1,7 +1,7 @@
 """One attempt at a job: the host's own limits, and then the handler with a metered gateway."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from breakswhen.bot import handler
@@ -14,6 +14,7 @@ from breakswhen.daemon.libraries import Library
 from breakswhen.daemon.meter import MeteredBudget
 from breakswhen.daemon.records import Records
 from breakswhen.engines import Gateway, ModelError
+from breakswhen.errors import UsageError
 from breakswhen.findings import Review
 from breakswhen.github.client import GitHub
 from breakswhen.github.values import Size
@@ -70,7 +71,8 @@ class Attempt:
         return outcome
 
     def give_up(self, reason: str) -> Outcome:
-        return handler.give_up(self.run.job.trigger, self._bot(None), reason)
+        bot = replace(self._bot(None), sources=_ForgivingSources(**vars(self.means.sources)))
+        return handler.give_up(self.run.job.trigger, bot, reason)
 
     def _too_few_commits(self, size: Size) -> str | None:
         new = max(1, size.commits - self.means.database.run(pulls.reviewed_commits, self.run.job))
@@ -116,6 +118,16 @@ class Attempt:
         if self._called and review.status == "failed":
             raise ModelError("; ".join(review.reasons))
         return review
+
+
+class _ForgivingSources(Sources):
+    """A repository's broken settings may be the very failure that has to be posted."""
+
+    def settings(self, repository_file: bytes | None = None) -> Settings:
+        try:
+            return super().settings(repository_file)
+        except UsageError:
+            return super().settings()
 
 
 def _too_large(size: Size, settings: Daemon) -> str | None:

@@ -28,6 +28,24 @@ _CONNECTION: dict[str, dict[str, object]] = {
 }
 
 
+def _is_outage(error: BaseException) -> bool:
+    """A session that the server ended for standing idle is lost too, but with an error of another class."""
+    is_lost = isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated
+    return is_lost or isinstance(error, sa.exc.OperationalError)
+
+
+def _log_outage(state: tenacity.RetryCallState) -> None:
+    error = state.outcome and state.outcome.exception()
+    log.warning("database unavailable", {"detail": str(getattr(error, "orig", error))})
+
+
+through_outages = tenacity.retry(
+    retry=tenacity.retry_if_exception(_is_outage),
+    wait=tenacity.wait_exponential(0.1, max=1),
+    before_sleep=_log_outage,
+)
+
+
 @dataclass(frozen=True)
 class Transaction:
     """Call it with SQL and named values. `:now` is always bound."""
@@ -46,11 +64,7 @@ class Database:
     engine: sa.Engine
     clock: Callable[[], float] = time.time
 
-    @tenacity.retry(
-        retry=tenacity.retry_if_exception_type(sa.exc.OperationalError),
-        wait=tenacity.wait_exponential(0.1, max=1),
-        before_sleep=tenacity.before_sleep_log(log, logging.WARNING),
-    )
+    @through_outages
     def run(self, work: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Do `work`, waiting out an outage. A commit's reply can be lost, so it must bear repeating."""
         with self.transaction() as db:

@@ -10,8 +10,11 @@ from breakswhen.bot import commands
 from breakswhen.daemon import pulls
 from breakswhen.daemon.database import Database, Transaction
 from breakswhen.daemon.jobs import Job, Queue
+from breakswhen.daemon.logs import storable
+from breakswhen.errors import Error
 from breakswhen.github.forge import Poller
 from breakswhen.github.values import Polled, PullRequest, Remark
+from breakswhen.secrets import Masker
 from breakswhen.settings import Settings
 
 Item = TypeVar("Item", PullRequest, Remark)
@@ -40,9 +43,19 @@ class Feeds:
     database: Database
     queue: Queue
     settings: Settings
+    masker: Masker
 
     def poll(self, repository: str, poller: Poller) -> bool:
-        """Tell whether anything in the repository has changed."""
+        """Tell whether anything in the repository has changed. A failure is noted for `daemon status`."""
+        try:
+            changed = self._read_all(repository, poller)
+        except Error as error:
+            self.database.run(_note_poll, repository, storable(error.in_full, self.masker))
+            raise
+        self.database.run(_note_poll, repository, None)
+        return changed
+
+    def _read_all(self, repository: str, poller: Poller) -> bool:
         known = self.database.run(_known, repository)
         if not known:
             self._begin(repository, poller)
@@ -110,6 +123,12 @@ class Feeds:
             yield Job(
                 "mention", feed.repository, remark.number, remark.author, None, remark.id, remark.inline
             )
+
+
+def _note_poll(db: Transaction, repository: str, failure: str | None) -> None:
+    db("DELETE FROM failed_polls WHERE repository = :repository", repository=repository)
+    if failure:
+        db("INSERT INTO failed_polls VALUES (:repository, :failure)", repository=repository, failure=failure)
 
 
 def _since(watermark: float) -> datetime:

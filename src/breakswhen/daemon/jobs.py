@@ -9,7 +9,7 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from pydantic import TypeAdapter
 
 from breakswhen.bot.trigger import Trigger
-from breakswhen.daemon.database import Database, Transaction
+from breakswhen.daemon.database import Database, Transaction, through_outages
 from breakswhen.github.values import Account
 
 _NAME = "breakswhen"
@@ -119,7 +119,10 @@ def serving(database: Database, worker: str, concurrency: int, run: Callable[[Jo
 
     @DBOS.workflow(name=_NAME)
     def workflow(stored: dict[str, Any]) -> None:
-        DBOS.run_step({"name": "run"}, run, adapter.validate_python(stored))
+        # `run` ends its own failures. Should that break too, the job must not stay running for ever.
+        DBOS.run_step(
+            {"name": "run", "retries_allowed": True, "max_attempts": 10}, run, adapter.validate_python(stored)
+        )
 
     try:
         DBOS.launch()
@@ -128,7 +131,7 @@ def serving(database: Database, worker: str, concurrency: int, run: Callable[[Jo
         )
         yield
     finally:
-        DBOS.destroy(workflow_completion_timeout_sec=_FOREVER)
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=_FOREVER)
 
 
 def take_over(living: Callable[[], Sequence[str]]) -> list[str]:
@@ -140,7 +143,8 @@ def take_over(living: Callable[[], Sequence[str]]) -> list[str]:
     return dead
 
 
+@through_outages
 def forget_turns(before: str) -> None:
     """Drop DBOS's rows for turns that ended before a timestamp."""
-    over = DBOS.list_workflows(status="SUCCESS", completed_before=before, limit=500, load_input=False)
-    DBOS.delete_workflows([turn.workflow_id for turn in over])
+    while over := DBOS.list_workflows(status="SUCCESS", completed_before=before, limit=500, load_input=False):
+        DBOS.delete_workflows([turn.workflow_id for turn in over])

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
+from breakswhen.report import inert
 from breakswhen.secrets import Masker
 
 LONGEST_TEXT = 500
@@ -18,6 +19,11 @@ def clean(text: str, masker: Masker) -> str:
     """Masking comes first, because half of a secret is no longer recognised."""
     masked = masker.mask(text)
     return masked if len(masked) <= LONGEST_TEXT else masked[: LONGEST_TEXT - 3] + "..."
+
+
+def storable(text: str, masker: Masker) -> str:
+    """PostgreSQL takes no NUL in a text."""
+    return inert.line(clean(text, masker))
 
 
 def timestamp(seconds: float) -> str:

@@ -15,10 +15,9 @@ from breakswhen.daemon.audit import Entry, Recorder
 from breakswhen.daemon.database import Transaction
 from breakswhen.daemon.jobs import Job, Queue
 from breakswhen.daemon.ledger import Run, TakenOver, Wait
-from breakswhen.daemon.logs import clean
+from breakswhen.daemon.logs import storable
 from breakswhen.errors import Error
 from breakswhen.github.forge import RateLimited
-from breakswhen.report import inert
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +93,7 @@ class Runner:
 
     def _end(self, db: Transaction, run: Run, spent: Usage, ending: Ending) -> None:
         ledger.settle(db, run, spent, ending.outcome)
-        detail = inert.line(clean(ending.detail, self.means.masker))
+        detail = storable(ending.detail, self.means.masker)
         if ending.again_in is None:
             jobs.end_turn(db, run.job, ending.outcome, detail)
         else:

@@ -50,7 +50,8 @@ def serve(sources: Sources, environ: Mapping[str, str], masker: Masker, stop: th
         runner = Runner(
             name, Means(settings, sources, environ, masker, hub, database, libraries), queue, recorders
         )
-        feeds, schedule = Feeds(database, queue, settings), Schedule(daemon.repositories, daemon.polling)
+        feeds = Feeds(database, queue, settings, masker)
+        schedule = Schedule(daemon.repositories, daemon.polling)
         Worker(name, settings, database, hub, feeds, schedule, stop).work(runner.run)
 
 

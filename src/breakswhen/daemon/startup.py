@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from breakswhen.budget import Usage
 from breakswhen.daemon import windows
 from breakswhen.engines import Gateway, Request
 from breakswhen.errors import UsageError
@@ -18,7 +19,9 @@ def check(settings: Settings, environ: Mapping[str, str]) -> None:
         remedy = "list their numeric ids in `github.allowed_ids`; `gh api users/LOGIN --jq .id` tells one"
         raise UsageError("nobody is allowed to use the daemon", remedy=remedy)
     windows.require_room(settings)
-    _require_countable_models(settings, Gateway(settings, environ))
+    for model, least in _least_calls(settings, Gateway(settings, environ)).items():
+        _require_affordable(settings, model, least)
+        _require_countable(settings, model, least)
 
 
 def credentials(settings: Settings, environ: Mapping[str, str]) -> Credentials:
@@ -33,20 +36,35 @@ def credentials(settings: Settings, environ: Mapping[str, str]) -> Credentials:
         raise UsageError(f"cannot read the App's key in {key_file}: {error.strerror}") from error
 
 
-def _require_countable_models(settings: Settings, gateway: Gateway) -> None:
-    """A model with no price would never fill a window in dollars."""
+def _least_calls(settings: Settings, gateway: Gateway) -> dict[str, Usage]:
+    """What a call with an empty prompt would use, for each model that a run might pick."""
     if not settings.model and not gateway.panel(()).models:
         raise UsageError(
             "there is no key for a model", remedy='set one, or `model = "none"` for scanners alone'
         )
     choices = (settings.model, *(route.model for route in settings.routes if route.model))
-    models = [model for specs in choices for model in gateway.panel(specs).models]
+    models = (model for specs in choices for model in gateway.panel(specs).models)
+    return {model.name: model.estimate(Request("", "", "", Section)) for model in models}
+
+
+def _require_affordable(settings: Settings, model: str, least: Usage) -> None:
+    cost, github = least.cost_usd or 0, settings.github
+    too_low = {
+        "max_cost": settings.max_cost < cost,
+        "max_tokens": settings.max_tokens < least.tokens,
+        "github.max_pull_request_cost": github.max_pull_request_cost < cost,
+        "github.max_pull_request_tokens": github.max_pull_request_tokens < least.tokens,
+    }
+    if cap := next(filter(too_low.get, too_low), None):
+        raise UsageError(f"no run could start: `{cap}` is less than one call to {model}", remedy="raise it")
+
+
+def _require_countable(settings: Settings, model: str, least: Usage) -> None:
+    """A model with no price would never fill a window in dollars."""
     for name in ("allowance", "contributor"):
-        if {unit for _, unit, _ in windows.limits(getattr(settings.daemon, name))} != {"usd"}:
-            continue
-        for model in models:
-            if model.estimate(Request("", "", "", Section)).cost_usd is None:
-                raise UsageError(
-                    f"`daemon.{name}` is in dollars alone, and the price of {model.name} is unknown",
-                    remedy="add a limit in tokens, or give the model a price under [models]",
-                )
+        units = {unit for _, unit, _ in windows.limits(getattr(settings.daemon, name))}
+        if units == {"usd"} and least.cost_usd is None:
+            raise UsageError(
+                f"`daemon.{name}` is in dollars alone, and the price of {model} is unknown",
+                remedy="add a limit in tokens, or give the model a price under [models]",
+            )

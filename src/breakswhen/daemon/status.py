@@ -1,6 +1,6 @@
 """What `daemon status` shows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +38,8 @@ class Status:
     """Jobs that were put back, by the reason."""
     failed: Mapping[str, str]
     """Why each of the latest failed jobs did."""
+    unreachable: Mapping[str, str]
+    """Why the latest poll of each of these repositories failed."""
     windows: Sequence[Window]
     breaker: breaker.State
     repositories: Sequence[Spender]
@@ -51,6 +53,7 @@ def read(db: Transaction, settings: Settings) -> Status:
     week = db.now - windows.SPANS["week"]
     alive = db("SELECT id FROM workers WHERE seen > :since", since=db.now - settings.daemon.takeover_seconds)
     shared = windows.shared(db, settings)
+    failed_polls = pairs("SELECT repository, detail FROM failed_polls")
     return Status(
         FORMAT,
         windows.service(shared),
@@ -65,6 +68,7 @@ def read(db: Transaction, settings: Settings) -> Status:
             """SELECT key, detail FROM jobs
                WHERE state = 'failed' AND changed > :week ORDER BY changed DESC LIMIT :most"""
         ),
+        {name: failed_polls[name] for name in settings.daemon.repositories if name in failed_polls},
         shared,
         breaker.read(db, settings.daemon.breaker),
         _spenders(db, week, group="repository", name="repository"),
@@ -90,10 +94,11 @@ def render(status: Status) -> str:
         "queue": [", ".join(f"{number:,} {state}" for state, number in status.queue.items())],
         "waiting": [f"{number:,}: {reason}" for reason, number in status.waiting.items()],
         "failed": [f"{job}: {reason}" for job, reason in status.failed.items()],
+        "unreachable": _shortened([f"{name}: {reason}" for name, reason in status.unreachable.items()]),
         "breaker": [pause + (f", limits lowered to {state.share:.0%}" if state.trips else "")],
         "allowance": list(map(_window, status.windows)),
-        "repositories": list(_spending(status.repositories)),
-        "contributors": list(_spending(status.contributors)),
+        "repositories": _shortened(list(map(_spending, status.repositories))),
+        "contributors": _shortened(list(map(_spending, status.contributors))),
     }
     return "\n".join(
         f"{'' if index else title:<14}{inert.line(line)}"
@@ -108,9 +113,11 @@ def _window(window: Window) -> str:
     return f"{used}, {held} reserved" if window.held else used
 
 
-def _spending(spenders: Sequence[Spender]) -> Iterator[str]:
-    for each in spenders[:_MOST_LISTED]:
-        spent = f"{amount(each.usd, 'usd')}, {amount(each.tokens, 'tokens')}"
-        yield f"{each.name}: {spent} in {count(each.runs, 'run')} this week"
-    if rest := len(spenders[_MOST_LISTED:]):
-        yield f"and {rest:,} more (--json lists all)"
+def _spending(spender: Spender) -> str:
+    spent = f"{amount(spender.usd, 'usd')}, {amount(spender.tokens, 'tokens')}"
+    return f"{spender.name}: {spent} in {count(spender.runs, 'run')} this week"
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    rest = len(lines) - _MOST_LISTED
+    return [*lines[:_MOST_LISTED], f"and {rest:,} more (--json lists all)"] if rest > 0 else lines

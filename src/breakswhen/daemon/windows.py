@@ -70,9 +70,6 @@ def require_room(settings: Settings) -> None:
         raise UsageError(
             "the daemon has no allowance", remedy="set one, such as `daemon.allowance.day.usd = 20`"
         )
-    for cap in _CAPS.values():
-        if not getattr(settings, cap):
-            raise UsageError(f"no run could start: `{cap}` is 0", remedy=f"raise `{cap}`")
     for name, share in (("allowance", daemon.allowance.share), ("contributor", 1)):
         for span, unit, limit in limits(getattr(daemon, name)):
             if (worst_case := getattr(settings, _CAPS[unit])) > limit * share:

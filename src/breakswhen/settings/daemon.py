@@ -1,5 +1,6 @@
 """Settings for the daemon."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,15 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, Po
 from breakswhen.settings.section import Many, Section
 
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
-Repository = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]*/\.?[\w-][\w.-]*$"), AfterValidator(str.lower)]
+
+
+def _repository(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]*/\.?[\w-][\w.-]*", name, re.ASCII):
+        raise ValueError("write each as OWNER/NAME")
+    return name.lower()
+
+
+Repository = Annotated[str, AfterValidator(_repository)]
 
 
 class Limit(Section):
