@@ -92,12 +92,26 @@ def test_a_refusal_is_not_a_clean_review(buggy, model, use, provider):
         ("google", '"HIGH"'),
         ("openai-compatible", '"reasoning_effort": "high"'),
         ("ollama", '"think": "high"'),
+        ("bedrock", '"budget_tokens": 16384'),
     ],
 )
 def test_effort_is_sent_in_each_providers_words(buggy, model, use, provider, sent):
     use(provider)
     buggy.run("--effort", "high")
     assert sent in json.dumps(model.requests[0].body)
+
+
+def test_effort_reaches_an_azure_deployment_whose_name_tells_nothing(buggy, model, use):
+    use("azure")
+    buggy.run("--model", "azure:reviews", "--effort", "high")
+    assert model.requests[0].body["reasoning"]["effort"] == "high"
+
+
+@pytest.mark.parametrize("name", ["anthropic:claude-haiku-4-5", PROVIDERS["bedrock"][0]])
+def test_a_thinking_budget_fits_the_output_limit_that_the_cap_leaves(buggy, model, use, name):
+    use(name.partition(":")[0])
+    assert buggy.run("--model", name, "--effort", "xhigh", "--max-tokens", "15000").exit_code == 0
+    assert "budget_tokens" in json.dumps(model.requests[0].body)
 
 
 @pytest.mark.parametrize("provider", ["openai-compatible", "ollama"])
@@ -130,6 +144,20 @@ def test_an_endpoint_that_refuses_max_tokens_gets_its_successor(buggy, model):
     )
     assert buggy.run("--json").json["status"] == "complete"
     assert model.requests[1].body["max_completion_tokens"] == model.requests[0].body["max_tokens"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Invalid max_tokens value, the valid range of max_tokens is [1, 4096]",
+        "max_tokens is too large: 8000. This model supports at most 4096 completion tokens.",
+    ],
+)
+def test_an_output_limit_that_is_too_high_is_named_and_never_dropped(buggy, model, message):
+    model.fails_with(400, body={"error": {"message": message}})
+    run = buggy.run("--json")
+    assert (run.exit_code, len(model.requests)) == (3, 1)
+    assert "state the model's `max_output_tokens`" in run.stdout
 
 
 def test_an_endpoint_that_refuses_a_schema_is_told_it_in_words(buggy, model):

@@ -33,6 +33,31 @@ def test_every_pass_uses_the_chosen_model_and_no_other_providers_key(buggy, mode
     assert not any("temperature" in request.body for request in model.requests)
 
 
+@pytest.mark.parametrize("provider", ["openai-compatible", "azure"])
+def test_openais_account_and_headers_reach_nobody_else(buggy, model, use, provider):
+    use(provider)
+    headers = "Authorization: Bearer stray\nX-Gateway-Key: stray"
+    buggy.run(env={"OPENAI_CUSTOM_HEADERS": headers, "OPENAI_ORG_ID": "stray", "OPENAI_ADMIN_KEY": "stray"})
+    assert model.requests[0].headers["authorization"] == f"Bearer {KEY}"
+    assert "stray" not in str(model.requests[0].headers)
+
+
+@pytest.mark.parametrize(("name", "has_price"), [("gpt-6.2-sol", True), ("gpt-oss-20b", False)])
+def test_a_proxy_passes_on_the_makers_price_but_open_weights_have_none(buggy, model, name, has_price):
+    usage = buggy.run("--json", "--model", f"openai-compatible:{name}").json["usage"]
+    assert (usage["calls"], usage["cost_usd"] is not None) == (1, has_price)
+
+
+@pytest.mark.parametrize(
+    ("unset", "complaint"), [("AWS_REGION", "set AWS_REGION"), ("AWS_ACCESS_KEY_ID", "your AWS credentials")]
+)
+def test_what_bedrock_lacks_is_named(buggy, model, use, unset, complaint):
+    use("bedrock")
+    run = buggy.run(env={unset: None})
+    assert (run.exit_code, model.requests) == (2, [])
+    assert complaint in run.stderr
+
+
 def test_named_models_each_have_their_own_endpoint_and_key(buggy, model):
     with ModelServer() as other:
         buggy.configure_host(

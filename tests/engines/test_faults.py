@@ -73,6 +73,16 @@ def test_retry_after_is_obeyed(buggy, model):
     assert arrivals[1] - arrivals[0] >= 2
 
 
+def test_geminis_wait_is_read_from_the_body(buggy, model, use):
+    use("google")
+    advice = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "0.2s"}
+    error = {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "Slow down.", "details": [advice]}
+    model.fails_with(429, {}, {"error": error})
+    model.finds()
+    assert buggy.run("--json", "--debug").json["status"] == "complete"
+    assert 0.2 <= events(buggy, "retry")[0]["wait"] <= 0.25
+
+
 @pytest.mark.parametrize(
     ("failure", "attempts"),
     [
@@ -121,6 +131,14 @@ def test_a_slow_reply_times_out_once(buggy, model):
     assert "raise --timeout" in run.stdout
 
 
+def test_a_long_call_has_a_heartbeat_in_a_log(buggy, model, monkeypatch):
+    monkeypatch.setattr("breakswhen.cli.progress._HEARTBEAT_SECONDS", 0.05)
+    model.delay = 0.5
+    run = buggy.run("--json")
+    assert "Asking openai-compatible:scripted" in run.stderr
+    assert ("\x1b" in run.stderr, run.json["status"]) == (False, "complete")
+
+
 @pytest.mark.parametrize(
     ("provider", "message"),
     [
@@ -148,6 +166,7 @@ def test_a_fallback_of_the_same_provider_answers_and_is_named(buggy, model):
     run = buggy.run("--json")
     assert [request.body["model"] for request in model.requests] == ["scripted"] * 4 + ["spare"]
     assert run.json["findings"][0]["sources"] == ["openai-compatible:spare"]
+    assert "spare answered in place of openai-compatible:scripted" in run.stdout
 
 
 def test_an_error_that_would_not_pass_gets_no_fallback(buggy, model):

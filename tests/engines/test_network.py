@@ -21,7 +21,8 @@ def inspected(tmp_path, proxy):
     server.socket = context.wrap_socket(server.socket, server_side=True)
     proxy.routes["models.invalid:443"] = server.server_port
     with server:
-        yield certificate
+        server.certificate = certificate
+        yield server
 
 
 @pytest.mark.programs
@@ -31,8 +32,16 @@ def test_a_company_proxy_and_its_certificate_are_honoured(buggy, env, proxy, ins
     refused = buggy.run("--json")
     assert (refused.exit_code, refused.json["usage"]["calls"]) == (3, 0)
     assert "SSL_CERT_FILE" in refused.stdout
-    assert buggy.run("--json", env={"SSL_CERT_FILE": str(inspected)}).json["status"] == "complete"
+    assert buggy.run("--json", env={"SSL_CERT_FILE": str(inspected.certificate)}).json["status"] == "complete"
     assert proxy.asked == ["models.invalid:443"] * 2
+
+
+@pytest.mark.programs
+def test_bedrock_takes_a_key_and_the_companys_certificate(buggy, env, use, inspected):
+    use("bedrock")
+    env.update(AWS_BEARER_TOKEN_BEDROCK=KEY, AWS_CA_BUNDLE=str(inspected.certificate))
+    assert buggy.run("--json", "--base-url", "https://models.invalid").json["status"] == "complete"
+    assert inspected.requests[0].headers["authorization"] == f"Bearer {KEY}"
 
 
 def test_a_first_run_reaches_for_nothing_but_the_model(buggy, model, use, proxy):

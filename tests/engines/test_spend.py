@@ -113,6 +113,14 @@ def test_a_tight_cap_lowers_the_output_limit_before_it_refuses(buggy, model, use
     assert "raise --max-cost" in run.stdout
 
 
+def test_an_ensemble_shares_one_cap(buggy, model):
+    model.answers(lambda _: Said('{"findings": []}', input_tokens=4_000, output_tokens=4_000))
+    pair = ("--model", "openai-compatible:one", "--model", "openai-compatible:two")
+    run = buggy.run("--json", "--max-tokens", "12000", *pair)
+    assert (run.json["status"], len(model.requests)) == ("partial", 1)
+    assert "--max-tokens" in run.stdout
+
+
 def test_a_reply_without_usage_is_charged_its_worst_case(buggy, model):
     reply = {"role": "assistant", "content": '{"findings": []}'}
     model.fails_with(200, body={"choices": [{"message": reply}]})

@@ -84,7 +84,7 @@ class Messages:
     def read(self, body, headers):
         assert headers["anthropic-version"]
         assert headers["x-api-key"] or headers["authorization"]
-        assert body["max_tokens"] > 0
+        assert body["max_tokens"] > (dig(body, "thinking", "budget_tokens") or 0)
         assert body["messages"][-1]["role"] != "assistant", "no prefill"
         assert dig(body, "tool_choice", "type") not in ("any", "tool"), "no forced tool"
         assert json.dumps(body).count('"cache_control"') <= 4
@@ -221,7 +221,8 @@ class Converse:
 
     def read(self, body, headers):
         assert headers["authorization"]
-        assert body["inferenceConfig"]["maxTokens"] > 0
+        thinking = dig(body, "additionalModelRequestFields", "thinking", "budget_tokens") or 0
+        assert body["inferenceConfig"]["maxTokens"] > thinking
         schema = dig(body, "outputConfig", "textFormat", "structure", "jsonSchema", "schema")
         return schema and json.loads(schema), [body["system"], body["messages"]]
 

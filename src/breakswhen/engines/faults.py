@@ -9,6 +9,7 @@ from breakswhen.engines.request import ModelError, TooLong
 STATE_THE_WINDOW = "state the model's `window` under [models] in the host's settings"
 
 _TOO_LONG = re.compile(r"(?i)context.(length|size|window)|(prompt|input) is too long|input token count")
+_OUTPUT_LIMIT = re.compile(r"(?i)max.?(output|completion)?.?tokens|maximum tokens you requested")
 _TIMED_OUT_UPSTREAM = (504, 524)
 """A proxy gave up waiting, so the model behind it may well have run."""
 _REMEDIES = {
@@ -26,12 +27,18 @@ def refusal(
         return TooLong(message, remedy=STATE_THE_WINDOW)
     return Failure(
         message,
-        remedy=_REMEDIES.get(status),
+        remedy=_remedy(status, message),
         passing=status in (408, 429) or status >= 500,
         retry_after=retry_after,
         quota=status in (402, 429),
         usage=None if status in _TIMED_OUT_UPSTREAM else usage,
     )
+
+
+def _remedy(status: int, message: str) -> str | None:
+    if status in (400, 422) and _OUTPUT_LIMIT.search(message):
+        return "state the model's `max_output_tokens` under [models] in the host's settings"
+    return _REMEDIES.get(status)
 
 
 def too_long(message: str) -> TooLong | None:

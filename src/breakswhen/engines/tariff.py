@@ -1,6 +1,7 @@
 """A model's window and prices, and from them the size and the worst case of a call."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from breakswhen.engines.tools import describe
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
 
-_MAKERS = {"claude-": "anthropic", "gpt-": "openai", "gemini-": "google"}
+_MAKERS = {"claude-": "anthropic", "gpt-(?!oss)": "openai", "gemini-": "google"}
 """Nobody else serves these models, so a proxy in front of one passes on its maker's price."""
 _OFTEN_SMALL = ("ollama", "openai-compatible")
 _UNPRICED = ("ollama", "command", "spool")
@@ -105,7 +106,7 @@ class Tariff:
 
         name, price_list = endpoint.model, endpoint.provider.price_list
         places = [(name, price_list, None if price_list else endpoint.url)]
-        places += [(name, maker, None) for prefix, maker in _MAKERS.items() if name.startswith(prefix)]
+        places += [(name, maker, None) for prefix, maker in _MAKERS.items() if re.match(prefix, name)]
         if endpoint.kind == "claude-cli":
             places.append((_DEAREST_CLAUDE, price_list, None))
         for model, provider, url in places:

@@ -37,7 +37,7 @@ class LibraryEngine(ABC):
     @abstractmethod
     def connect(self, client: httpx2.AsyncClient) -> Model: ...
 
-    def options(self, turn: Turn) -> dict[str, Any]:
+    def options(self, model: Model) -> dict[str, Any]:
         """The provider's own settings."""
         return {}
 
@@ -78,7 +78,7 @@ class LibraryEngine(ABC):
     async def _request(self, model: Model, turn: Turn, allowance: Usage) -> messages.ModelResponse:
         native = self.enforces_schema(model, turn)
         conversation = self._conversation(turn, native)
-        settings, parameters = self._model_settings(turn, allowance), _parameters(turn, native)
+        settings, parameters = self._model_settings(model, turn, allowance), _parameters(turn, native)
         if not (self.always_streams or self._marks_prefix(turn)):
             return await direct.model_request(
                 model, conversation, model_settings=settings, model_request_parameters=parameters
@@ -93,7 +93,7 @@ class LibraryEngine(ABC):
     def _marks_prefix(self, turn: Turn) -> bool:
         return turn.prompt.shares_prefix and self.endpoint.provider.hosted
 
-    def _model_settings(self, turn: Turn, allowance: Usage) -> ModelSettings:
+    def _model_settings(self, model: Model, turn: Turn, allowance: Usage) -> ModelSettings:
         chosen = {
             "max_tokens": allowance.output_tokens,
             "temperature": self.settings.temperature,
@@ -103,7 +103,7 @@ class LibraryEngine(ABC):
             "cache": True if turn.prompt.tools and self.endpoint.provider.hosted else None,
         }
         given = {key: value for key, value in chosen.items() if value is not None}
-        return cast(ModelSettings, given | self.options(turn))
+        return cast(ModelSettings, given | self.options(model))
 
     def _conversation(self, turn: Turn, native: bool) -> list[messages.ModelMessage]:
         prompt = turn.prompt

@@ -1,7 +1,10 @@
 """Amazon Bedrock's Converse API."""
 
+from typing import Any
+
 import httpx2
 from botocore.exceptions import BotoCoreError  # type: ignore[import-untyped]
+from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model
 from pydantic_ai.models.bedrock import BedrockConverseModel
 from pydantic_ai.providers.bedrock import BedrockProvider
@@ -16,14 +19,19 @@ class Bedrock(LibraryEngine):
     """Without a key it uses the AWS SDK's own chain of credentials."""
 
     def connect(self, client: httpx2.AsyncClient) -> Model:
-        provider = BedrockProvider(
-            api_key=self.endpoint.key,  # type: ignore[arg-type]  # No overload admits None, but it works.
-            base_url=self.endpoint.url,
-            region_name=self.environ.get("AWS_REGION"),
-            aws_read_timeout=2 * self.settings.timeout,
-        )
+        try:
+            provider = BedrockProvider(
+                api_key=self.endpoint.key,  # type: ignore[arg-type]  # It takes None, but no overload says so.
+                base_url=self.endpoint.url,
+                region_name=self.environ.get("AWS_REGION"),
+                aws_read_timeout=2 * self.settings.timeout,
+            )
+        except UserError as error:
+            raise UsageError("no region is named", remedy="set AWS_REGION") from error
+        events = provider.client.meta.events
         # The provider offers no setting for the SDK's retries, and the first answer to this event decides.
-        provider.client.meta.events.register_first("needs-retry.bedrock-runtime", lambda **_: False)
+        events.register_first("needs-retry.bedrock-runtime", lambda **_: False)
+        events.register("provide-client-params.bedrock-runtime", _fit_thinking)
         return BedrockConverseModel(self.endpoint.model, provider=provider)
 
     async def send(self, turn: Turn, allowance: Usage) -> Reply:
@@ -31,3 +39,11 @@ class Bedrock(LibraryEngine):
             return await super().send(turn, allowance)
         except BotoCoreError as error:
             raise UsageError(str(error), remedy="check AWS_REGION and your AWS credentials") from error
+
+
+def _fit_thinking(params: dict[str, Any], **_: object) -> None:
+    """Claude refuses a thinking budget that fills the output limit, and the library does not compare them."""
+    thinking = params.get("additionalModelRequestFields", {}).get("thinking", {})
+    if "budget_tokens" in thinking:
+        room = params["inferenceConfig"]["maxTokens"] * 3 // 4
+        thinking["budget_tokens"] = min(thinking["budget_tokens"], room)

@@ -1,5 +1,6 @@
 """OpenAI's Responses API, at OpenAI or Azure, and the chat completions that other servers copy."""
 
+import re
 from typing import Any
 
 import httpx2
@@ -17,6 +18,12 @@ from breakswhen.engines.engine import Failure, Turn
 from breakswhen.engines.library.base import LibraryEngine
 from breakswhen.engines.request import ModelError, TooLong
 
+_REFUSALS = {
+    # A complaint about its value is no refusal, and the server may well ignore the successor.
+    "max_tokens": re.compile(r"(?is)(?=.*max_tokens).*(unsupported|not supported|unrecogni[sz]ed|instead)"),
+    "response_format": re.compile(r"(?s).*response_format"),
+}
+
 
 class OpenAI(LibraryEngine):
     def connect(self, client: httpx2.AsyncClient) -> Model:
@@ -25,7 +32,7 @@ class OpenAI(LibraryEngine):
         )
         return OpenAIResponsesModel(self.endpoint.model, provider=OpenAIProvider(openai_client=sdk))
 
-    def options(self, turn: Turn) -> dict[str, Any]:
+    def options(self, model: Model) -> dict[str, Any]:
         return {"openai_store": False}  # Otherwise the provider keeps the code for 30 days.
 
 
@@ -34,7 +41,13 @@ class Azure(OpenAI):
         url = f"{str(self.endpoint.url).removesuffix('/v1').removesuffix('/openai')}/openai/v1"
         provider = AzureProvider(azure_endpoint=url, api_key=self.endpoint.key, http_client=client)
         provider.client.max_retries = 0
+        _forget_openai(provider.client)
         return OpenAIResponsesModel(self.endpoint.model, provider=provider)
+
+    def options(self, model: Model) -> dict[str, Any]:
+        # A deployment's name need not tell its model, and then the library would drop the effort.
+        is_known = model.profile.get("supports_thinking", False)
+        return super().options(model) | ({} if is_known else _effort(self.settings.effort))
 
 
 class _LenientChatModel(OpenAIChatModel):
@@ -55,7 +68,7 @@ class Compatible(LibraryEngine):
         sdk = AsyncOpenAI(
             api_key=self.endpoint.key or "none", base_url=self.endpoint.url, http_client=client, max_retries=0
         )
-        sdk.organization = sdk.project = None  # The SDK takes OpenAI's from the environment.
+        _forget_openai(sdk)
         # Some servers ignore `max_completion_tokens` in silence, which would lift the output limit.
         profile = OpenAIModelProfile(
             supports_json_schema_output=True,
@@ -64,8 +77,8 @@ class Compatible(LibraryEngine):
         provider = OpenAICompatibleProvider("openai-compatible", openai_client=sdk, profile=profile)
         return _LenientChatModel(self.endpoint.model, provider=provider)
 
-    def options(self, turn: Turn) -> dict[str, Any]:
-        return {"openai_reasoning_effort": self.settings.effort} if self.settings.effort else {}
+    def options(self, model: Model) -> dict[str, Any]:
+        return _effort(self.settings.effort)
 
     def enforces_schema(self, model: Model, turn: Turn) -> bool:
         # A local server enforces a schema with a grammar, which leaves the model no way to call a tool.
@@ -73,8 +86,18 @@ class Compatible(LibraryEngine):
 
     def failure(self, error: exceptions.ModelAPIError) -> ModelError:
         failure = super().failure(error)
-        named = {name for name in ("max_tokens", "response_format") if name in str(error.body)}
+        named = {name for name, refusal in _REFUSALS.items() if refusal.match(str(error.body))}
         if named and getattr(error, "status_code", None) in (400, 422) and not isinstance(failure, TooLong):
             self.refused |= named
             return Failure(str(failure), passing=True, retry_after=0)
         return failure
+
+
+def _forget_openai(sdk: AsyncOpenAI) -> None:
+    """The SDK takes OpenAI's account and headers from the environment, and those can hold a key."""
+    sdk.organization = sdk.project = None
+    sdk._custom_headers = {}  # It has no public way to drop them.
+
+
+def _effort(effort: str | None) -> dict[str, Any]:
+    return {"openai_reasoning_effort": effort} if effort else {}
