@@ -43,7 +43,7 @@ def test_an_agent_answers_through_the_folder_and_a_rerun_finds_its_answer(buggy,
     assert QUOTE in request["input"]
     assert "findings" in request["schema"]["properties"]
     assert (request["format"], request["export"], len(first["findings"])) == (1, None, 1)
-    assert [path.name.partition(".")[2] for path in spool.iterdir()] == ["reply.json"]
+    assert [path.name.partition(".")[2] for path in spool.glob("*.json")] == ["reply.json"]
     assert buggy.run("--json", "--no-cache", "--timeout", "5").json["findings"] == first["findings"]
 
 
@@ -68,7 +68,7 @@ def test_the_export_is_masked_and_holds_no_credentials_links_or_agent_settings(b
 def test_an_error_reply_fails_the_review_and_a_rerun_asks_again(buggy, spool):
     with agent(spool, lambda request: {"error": "I am busy"}):
         run = buggy.run("--json")
-    assert (run.exit_code, list(spool.iterdir())) == (3, [])
+    assert (run.exit_code, list(spool.glob("*.json"))) == (3, [])
     assert "I am busy" in run.stdout
 
 
@@ -82,7 +82,7 @@ def test_an_invalid_reply_is_asked_for_once_more_and_then_afresh(buggy, spool):
 
 def test_a_request_that_timed_out_can_still_be_answered_for_a_rerun(buggy, spool):
     assert buggy.run("--timeout", "0.2").exit_code == 3
-    [request] = spool.iterdir()
+    [request] = spool.glob("*.json")
     Path(json.loads(request.read_text())["reply_file"]).write_text('\ufeff{"findings": []}\r\n')
     assert buggy.run("--timeout", "5").exit_code == 0
     assert not request.exists()
@@ -94,4 +94,14 @@ def test_an_interrupted_review_withdraws_its_request_and_its_export(buggy, spool
         time.sleep(0.02)
     process.terminate()
     process.communicate()
-    assert (process.returncode, list(spool.iterdir()), list(Path(env["TMPDIR"]).iterdir())) == (130, [], [])
+    assert (process.returncode, list(spool.glob("*.json")), list(Path(env["TMPDIR"]).iterdir())) == (
+        130,
+        [],
+        [],
+    )
+
+
+def test_a_spool_inside_the_repository_is_not_part_of_the_change(buggy):
+    with agent(buggy.path / "spool", lambda request: {"findings": []}) as seen:
+        reports = [buggy.run("--json", "--model", "spool:spool").json for _ in range(2)]
+    assert ([each["file"] for each in reports[1]["coverage"]], len(seen)) == (["orders.py"], 1)

@@ -44,7 +44,7 @@ class Spool:
         return Reply(text, turn.estimate(text))
 
     async def _ask(self, turn: Turn, request: Path, reply: Path) -> str:
-        request.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _make(request.parent)
         with workspace(turn.tools) if turn.tools else nullcontext() as export:
             content = {
                 "format": FORMAT,
@@ -61,6 +61,13 @@ class Spool:
                 # Without an export, which ends with this run, a late answer can still serve the next one.
                 if export:
                     request.unlink(missing_ok=True)  # noqa: ASYNC240
+
+
+def _make(folder: Path) -> None:
+    """Inside a repository, its requests and replies would otherwise be part of the next change."""
+    with suppress(FileExistsError):
+        folder.mkdir(mode=0o700, parents=True)
+        (folder / ".gitignore").write_text("*\n", "utf-8")
 
 
 async def _settled(reply: Path) -> str:
