@@ -1,3 +1,5 @@
+import os
+
 from support.model import finding
 from support.model_providers import KEY
 
@@ -43,3 +45,13 @@ def test_a_missing_git_is_named(repo, model, tmp_path):
     run = repo.run("doctor", env={"PATH": str(tmp_path / "nothing")})
     assert (run.exit_code, model.requests) == (3, [])
     assert "FAIL  git" in run.stdout
+
+
+def test_a_scanner_inside_the_repository_is_not_called_ready(repo, env):
+    repo.edit("bin/ruff", "#!/bin/sh\n")
+    (repo.path / "bin/ruff").chmod(0o755)
+    path = {"PATH": f"{repo.path / 'bin'}{os.pathsep}{env['PATH']}"}
+    run = repo.run("doctor", "--model", "none", env=path)
+    assert run.exit_code == 0
+    assert "ruff: it is installed inside the repository" in run.stdout
+    assert "only the free checks" in run.stdout

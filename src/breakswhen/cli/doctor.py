@@ -77,15 +77,20 @@ def command(**options: Any) -> None:
 def _checks(host: Host, config: Path) -> Iterator[Check]:
     git = _git(host)
     yield git
-    yield _settings(host, config)
+    work_tree = _work_tree(host)
+    yield _settings(host, config, work_tree)
     settings = host.sources.settings()
     if settings.scan:
-        yield from _scanners(host, settings)
+        yield from _scanners(host, settings, work_tree)
     specs = dict.fromkeys(settings.model or default_specs(host.environ))
     if not specs:
         keys = "ANTHROPIC_API_KEY, OPENAI_API_KEY or GOOGLE_API_KEY"
         yield Check("FAIL", "key", f"no model is set up: set {keys}, or pass --model")
-    if git.verdict == "ok":
+    elif list(specs) == ["none"]:
+        yield Check(
+            "note", "model", "the model is `none`, so a review runs only the free checks and scanners"
+        )
+    elif git.verdict == "ok":
         yield from _models(host, settings, list(specs))
 
 
@@ -101,21 +106,27 @@ def _git(host: Host) -> Check:
     return Check("ok", "git", version)
 
 
-def _settings(host: Host, config: Path) -> Check:
+def _work_tree(host: Host) -> Path | None:
+    with suppress(UsageError):  # There need be no repository.
+        git = Git.discover(Path.cwd(), host.environ)
+        return git.directory if git.has_work_tree else None
+    return None
+
+
+def _settings(host: Host, config: Path, work_tree: Path | None) -> Check:
     files = [config] if config.is_file() else []
-    with suppress(UsageError):  # Outside a repository there is only the host's file.
-        own = Git.discover(Path.cwd(), host.environ).directory / REPOSITORY_FILE
-        if own.is_file() and not own.is_symlink():
-            files.append(own)
-            try:
-                host.sources.settings(own.read_bytes())
-            except UsageError as error:
-                return Check("FAIL", "settings", error.in_full)
+    own = work_tree and work_tree / REPOSITORY_FILE
+    if own and own.is_file() and not own.is_symlink():
+        files.append(own)
+        try:
+            host.sources.settings(own.read_bytes())
+        except UsageError as error:
+            return Check("FAIL", "settings", error.in_full)
     return Check("ok", "settings", " and ".join(map(str, files)) or "no settings file, so the defaults")
 
 
-def _scanners(host: Host, settings: Settings) -> Iterator[Check]:
-    found = scanners.availability(settings, host.environ)
+def _scanners(host: Host, settings: Settings, work_tree: Path | None) -> Iterator[Check]:
+    found = scanners.availability(settings, host.environ, work_tree)
     if ready := [scan.scanner for scan in found if scan.status == "ran"]:
         yield Check("ok", "scanners", ", ".join(ready))
     if missing := [scan.scanner for scan in found if scan.status == "missing"]:
