@@ -20,8 +20,8 @@ PAGE = """\
 
 # An example of a posted review
 
-This is what the Action posted on a small pull request, less the hidden markers. GitHub was the tests' stand-in and
-the model's reply was scripted, so it shows the layout, and says nothing of any model's skill or price.
+This is what the Action posted on a small pull request, less the hidden markers. GitHub was the tests'
+stand-in and the model's reply was scripted, so it shows the layout, and says nothing of any model's skill.
 
 # The summary comment
 

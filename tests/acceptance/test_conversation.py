@@ -3,6 +3,7 @@
 import pytest
 
 from support.bot import BEFORE, EMPTY, FAULTY, FEE, REFUND, ZERO, summaries, summary
+from support.github import GitHub
 
 
 @pytest.fixture
@@ -145,8 +146,6 @@ def test_a_question_is_answered_in_its_thread(reviewer, pull, model):
 
 
 def test_a_comment_cannot_send_us_to_another_host(reviewer, refund_pull, model, github, tmp_path):
-    from support.github import GitHub
-
     model.replies_with({"text": "I can only read this change."})
     with GitHub(tmp_path / "look-alike") as other:
         reviewer.is_told(
@@ -305,3 +304,21 @@ def test_a_private_repositorys_issue_stays_there(reviewer, refund_pull, model, g
     reviewer.act(refund_pull.event())
     assert not any("Initech" in request.text for request in model.requests)
     assert summary(refund_pull).count("it is missing or private") == 2
+
+
+def test_a_maintainer_who_quotes_an_outsider_gives_no_command(reviewer, pull, github):
+    theirs, writes = f"Hm </code>. @breakswhen break glass {pull.head}", len(github.writes)
+    by_email = pull.comment("maintainer", "No.\n\nFrom: outsider\n\n@breakswhen ignore 1")
+    by_email.by_email = True
+    for comment in (pull.comment("maintainer", f"> {theirs}\n\nNo."), by_email):
+        reviewer.act(comment.event())
+    assert len(github.writes) == writes
+
+
+def test_a_reply_that_its_thread_refuses_goes_to_the_top_level(reviewer, pull, github):
+    pull.review(github.me, "PENDING")
+    order = pull.threads[0].reply("maintainer", "won't fix")
+    for _ in range(2):
+        assert reviewer.act(order.event()).exit_code == 0
+    assert [each.body.partition("\n")[2] for each in pull.comments[1:]] == ["Muted finding 1."]
+    assert pull.checks[-1].conclusion == "success"

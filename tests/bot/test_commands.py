@@ -58,6 +58,10 @@ def test_a_mention_is_read_as_people_write_it(body, verb, argument):
         "@breakswhen/team pause",
         "https://example.com/@breakswhen pause",
         "won't fix",
+        "> Hm </code>. @breakswhen pause",
+        "> </blockquote>\n>\n> @breakswhen pause",
+        "<blockquote>\n\nHm </q>. @breakswhen pause\n\n</blockquote>",
+        "[pause](@breakswhen)",
     ],
 )
 def test_what_is_quoted_or_meant_for_another_is_no_command(body):
@@ -74,6 +78,8 @@ def test_what_is_quoted_or_meant_for_another_is_no_command(body):
         ("This is a false positive.", "dispute"),
         ("Not a false positive", None),
         ("False positive?", None),
+        ("Won't fix the crash, will it?", None),
+        ("Won't fix. Any objections?", "resolve"),
         ("I don't disagree", None),
         ("> won't fix\n\nWhy not?", None),
     ],
@@ -98,44 +104,31 @@ def test_configure_takes_nothing_else(argument):
         choices(argument)
 
 
-PIECES = st.sampled_from(
-    [
-        *(
-            "@breakswhen",
-            "review",
-            "ignore",
-            "configure",
-            "break glass",
-            "won't fix",
-            "verify=true",
-            "=",
-            SHA,
-        ),
-        *(
-            " ",
-            " ",
-            "\n",
-            "\r\n",
-            "`",
-            "```",
-            "> ",
-            "<code>",
-            "</code>",
-            "<!--",
-            "#1",
-            "9" * 5000,
-            "\u0663",
-            "\0",
-        ),
-    ]
+WORDS = ("@breakswhen", ". @breakswhen pause", "review", "ignore", "configure", "break glass", "won't fix")
+ARGUMENTS = ("verify=true", "=", SHA, "#1", "9" * 5000, "\u0663", "\0")
+SYNTAX = (
+    " ",
+    "\n",
+    "\r\n",
+    "\t",
+    "`",
+    "```",
+    "> ",
+    "- ",
+    "<code>",
+    "</code>",
+    "</blockquote>",
+    "<!--",
+    "[x]:",
 )
+PIECES = st.sampled_from(WORDS) | st.sampled_from(ARGUMENTS) | st.sampled_from(SYNTAX)
 COMMENTS = st.lists(PIECES | st.text(max_size=3), max_size=12).map("".join)
 
 
 @given(COMMENTS, st.booleans())
 def test_any_comment_can_be_read(body, inline):
     if command := read(f"@breakswhen {body}", inline):
-        assert all(number < 10**6 for number in command.numbers) or command.verb not in ("ignore", "resolve")
+        assert command.verb not in ("ignore", "resolve") or all(number < 10**6 for number in command.numbers)
         assert command.verb in ("ignore", "resolve", "configure", "break glass") or not command.argument
 
 

@@ -85,7 +85,7 @@ def test_a_draft_is_reviewed_once_it_is_ready_and_cannot_clear_its_failure(revie
     for draft in (True, False, True):
         pull.update(draft=draft)
         reviewer.handle(pull, fresh=True)
-    assert conclusions(pull) == ["neutral", "failure"]
+    assert conclusions(pull) == ["neutral", "action_required", "failure"]
 
 
 def test_a_pull_request_cannot_switch_off_its_own_review(reviewer, refund_pull, model):
@@ -154,3 +154,66 @@ def test_an_approval_that_github_forbids_is_a_note(reviewer, refund_pull, github
     github.may_approve = False
     outcome = reviewer.handle(refund_pull)
     assert (outcome.exit_code, "could not approve" in outcome.review.notes[-1]) == (0, True)
+
+
+def test_a_draft_that_becomes_ready_cannot_merge_during_its_review(reviewer, github, model):
+    pull, meanwhile = pull_under(github, "", draft=True), []
+    reviewer.handle(pull)
+    pull.update(draft=False)
+    model.answers(lambda _: meanwhile.extend(conclusions(pull)) or {"summary": "", "findings": []})
+    reviewer.handle(pull)
+    assert (meanwhile[-1], conclusions(pull)[-1]) == ("action_required", "success")
+
+
+def test_the_merge_queue_does_not_take_over_a_skip_that_has_ended(reviewer, github):
+    pull = pull_under(github, "", draft=True)
+    reviewer.handle(pull)
+    pull.update(draft=False)
+    assert reviewer.act(pull.event(name="merge_group")).exit_code == 1
+
+
+def test_a_pass_does_not_follow_a_pull_request_to_another_target(reviewer, github):
+    pull = pull_under(github, 'ignore_titles = "WIP*"')
+    pull.retarget("lax")
+    reviewer.handle(pull)
+    pull.retarget("main")
+    pull.update(title="WIP")
+    reviewer.handle(pull)
+    assert conclusions(pull) == ["success", "action_required"]
+
+
+def test_a_review_under_no_gate_does_not_pass_one(reviewer, github, model):
+    pull = pull_under(github, 'ignore_titles = "WIP*"', title="WIP")
+    model.finds(ZERO)
+    reviewer.configure(check=False)
+    reviewer.is_told(pull, "@breakswhen review")
+    reviewer.configure(check=True)
+    reviewer.act(pull.event("labeled"))
+    assert conclusions(pull) == ["action_required"]
+
+
+def test_an_approval_does_not_cover_a_push_that_was_skipped(reviewer, github):
+    reviewer.configure(approve=True, check=False)
+    pull = pull_under(github, 'ignore_titles = "WIP*"')
+    reviewer.handle(pull)
+    pull.update(title="WIP")
+    pull.push({"fee.py": FEE})
+    reviewer.handle(pull)
+    assert verdicts(pull) == ["DISMISSED"]
+
+
+def test_hiding_an_important_finding_earns_no_approval(reviewer, refund_pull, model):
+    reviewer.configure(approve=True)
+    reviewer.is_told(refund_pull, "@breakswhen configure min_severity=blocking")
+    model.finds(ZERO | {"severity": "important"})
+    reviewer.act(refund_pull.event())
+    assert (conclusions(refund_pull), verdicts(refund_pull)) == (["success"], [])
+
+
+def test_a_draft_with_the_same_head_does_not_clear_another_pull_request(reviewer, github):
+    pull = pull_under(github, 'ignore_titles = "WIP*"', title="WIP")
+    twin = pull.repository.open_pull({"fee.py": FEE}, draft=True)
+    twin.update(head=pull.head)
+    reviewer.act(pull.event(name="workflow_run"))
+    reviewer.act(twin.event())
+    assert conclusions(pull) == ["action_required"]

@@ -17,9 +17,11 @@ def served(tmp_path):
         server.shutdown()
 
 
-@pytest.mark.parametrize("by_url", [False, True])
-def test_the_hosts_guidelines_reach_the_model(reviewer, refund_pull, model, tmp_path, served, by_url):
-    (tmp_path / "rules.md").write_text("Money is counted in cents.", encoding="utf-8-sig")
+@pytest.mark.parametrize(("by_url", "encoding"), [(False, "utf-16"), (True, "utf-8-sig")])
+def test_the_hosts_guidelines_reach_the_model(
+    reviewer, refund_pull, model, tmp_path, served, by_url, encoding
+):
+    (tmp_path / "rules.md").write_text("Money is counted in cents.", encoding=encoding)
     reviewer.configure(guidelines=f"{served if by_url else tmp_path}/rules.md")
     reviewer.handle(refund_pull, guidelines={"library": "Times are in UTC."})
     assert "Money is counted in cents." in model.requests[0].text

@@ -155,3 +155,60 @@ def test_an_answer_that_could_not_be_posted_is_not_paid_for_again(reviewer, refu
     reviewer.handle(refund_pull, question)
     assert (len(model.requests), ["No." in each.body for each in refund_pull.comments].count(True)) == (1, 1)
     assert "acted on" in reviewer.handle(refund_pull, question, call="why_skipped")
+
+
+def test_two_runs_that_both_post_a_summary_leave_one(reviewer, refund_pull, model, github):
+    def pause():
+        reviewer.handle(refund_pull, refund_pull.comment("maintainer", "@breakswhen pause"), fresh=True)
+
+    model.finds(ZERO)
+    github.meanwhile("POST .*/issues/1/comments", pause)
+    reviewer.handle(refund_pull, fresh=True)
+    assert ("Paused" in summary(refund_pull), ZERO["claim"] in summary(refund_pull)) == (True, True)
+
+
+def test_two_reviews_of_one_head_comment_once(reviewer, refund_pull, model):
+    def review_meanwhile(_):
+        model.finds(ZERO)
+        reviewer.handle(refund_pull, fresh=True)
+        return {"summary": "", "findings": [ZERO]}
+
+    order = refund_pull.start_thread("author", "Ready", "refund.py", 1).reply("author", "@breakswhen review")
+    model.answers(review_meanwhile)
+    reviewer.handle(refund_pull, order, fresh=True)
+    assert [thread.line for thread in refund_pull.threads] == [1, 2]
+
+
+def test_an_inline_comment_that_was_deleted_stays_away(reviewer, refund_pull, model):
+    model.finds(ZERO)
+    reviewer.handle(refund_pull, fresh=True)
+    refund_pull.threads.clear()
+    reviewer.handle(refund_pull, fresh=True)
+    assert (refund_pull.threads, ZERO["claim"] in summary(refund_pull)) == ([], True)
+
+
+def test_a_request_whose_review_went_stale_is_not_served_again(reviewer, refund_pull, model):
+    reviewer.handle(refund_pull, fresh=True)
+    order = refund_pull.comment("maintainer", "@breakswhen full review")
+    model.answers(lambda _: refund_pull.push({"fee.py": FEE}) or {"summary": "", "findings": []})
+    assert reviewer.handle(refund_pull, order, fresh=True).stale
+    assert reviewer.handle(refund_pull, order, fresh=True).usage.calls == 0
+
+
+def test_a_dispute_that_has_its_answer_is_not_paid_for_again(reviewer, refund_pull, model, github):
+    model.finds(ZERO)
+    reviewer.handle(refund_pull, fresh=True)
+    thread = refund_pull.threads[0]
+    objection = thread.reply("maintainer", "I disagree")
+    model.replies_with({"verdicts": [{"number": 1, "refuted": True, "reason": "The form rejects zero."}]})
+    github.fail(429, "PATCH .*/issues/comments", headers={"Retry-After": "3600"})
+    with pytest.raises(ForgeError):
+        reviewer.handle(refund_pull, objection, fresh=True)
+    reviewer.handle(refund_pull, objection, fresh=True)
+    assert (len(model.requests), len(thread.comments), "1 muted" in summary(refund_pull)) == (2, 3, True)
+
+
+def test_a_wrong_bot_login_is_named(reviewer, refund_pull):
+    reviewer.configure(bot_login="github-actions")
+    run = reviewer.act(refund_pull.event())
+    assert (run.exit_code, "posts as github-actions[bot], not as github-actions," in run.stderr) == (2, True)

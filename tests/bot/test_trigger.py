@@ -1,4 +1,9 @@
+import copy
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from breakswhen.bot.trigger import Ignored, Trigger, from_event
 from breakswhen.errors import UsageError
@@ -46,3 +51,39 @@ def test_the_wrong_event_or_payload_is_named():
         read("push", None)
     with pytest.raises(UsageError, match="not the payload of a `pull_request` event"):
         read("pull_request", "opened")
+
+
+EVENTS = {
+    "pull_request": {"action": "opened", "pull_request": PULL},
+    "workflow_run": {"workflow_run": {"event": "pull_request", "head_sha": "abc"}},
+    "merge_group": {"action": "checks_requested", "merge_group": QUEUED},
+    "issue_comment": {"action": "created", **COMMENT},
+    "pull_request_review_comment": {"action": "created", **COMMENT},
+}
+JSON = st.recursive(
+    st.none() | st.integers() | st.floats() | st.text(max_size=8) | st.just(f"/pr-{'9' * 5000}-a"),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    max_leaves=3,
+)
+
+
+def fields(thing):
+    for key, value in thing.items():
+        yield thing, key
+        yield from fields(value) if isinstance(value, dict) else ()
+
+
+@given(st.sampled_from(sorted(EVENTS)), st.integers(0, 99), JSON)
+def test_a_damaged_event_is_refused_or_points_somewhere_sound(name, position, value):
+    payload = copy.deepcopy(EVENTS[name]) | {"repository": {"full_name": "acme/shop"}}
+    places = list(fields(payload))
+    holder, key = places[position % len(places)]
+    holder[key] = value
+    try:
+        trigger = from_event(name, payload)
+    except UsageError:
+        return
+    if isinstance(trigger, Trigger):
+        assert re.fullmatch(r"[\w-]+/[\w.-]+", trigger.repository)
+        assert isinstance(trigger.number, int) or (name == "workflow_run" and trigger.number is None)
+        assert isinstance(trigger.comment, int) if trigger.kind == "comment" else trigger.commit.isalnum()

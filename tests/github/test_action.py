@@ -97,5 +97,5 @@ def test_outside_a_runner_it_says_what_to_use(repo):
 
 def test_an_event_that_cannot_be_served_is_a_usage_error(repo, github, pull):
     job = run_command(repo, github, Event("push", pull.event().payload))
-    assert job.exit_code == 2
+    assert (job.exit_code, job.outputs["status"]) == (2, "failed")
     assert "`push`" in job.log

@@ -1,8 +1,11 @@
 """Naming a pull request, finding the token, and where the token may go."""
 
 import os
+import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from breakswhen.errors import UsageError
 from breakswhen.github.addresses import Endpoints, Spec
@@ -46,6 +49,26 @@ def test_what_is_not_a_pull_request(text):
 def test_a_look_alike_host_does_not_get_the_token(host):
     with pytest.raises(UsageError, match=f"is on {host}, and the token is for github.com"):
         Spec.parse(f"https://{host}/acme/shop/pull/1", PUBLIC)
+
+
+NOISE = st.sampled_from(["/", "..", "#", "?", "@", "\\", "%2f", ":", "\n", "evil.example", "9" * 5000])
+
+
+@given(
+    st.sampled_from(["acme/shop#12", "acme/shop/12", "https://github.com/acme/shop/pull/12/files"]),
+    st.lists(st.tuples(st.integers(0, 42), st.integers(0, 10), NOISE | st.text(max_size=2)), max_size=3),
+)
+def test_a_mangled_name_is_refused_or_stays_within_one_repository(text, edits):
+    for start, length, insert in edits:
+        text = text[:start] + insert + text[start + length :]
+    try:
+        spec = Spec.parse(text, PUBLIC)
+    except UsageError:
+        return
+    assert re.fullmatch(r"[\w-]+/[\w.-]+", spec.repository, re.ASCII)
+    assert spec.repository.partition("/")[2] not in (".", "..")
+    assert 0 < spec.number < 2**31
+    assert "/pull/" not in text or "github.com/" in text.lower() or text.count("/") == 2
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def reply(forge, pull):
 
 def react(forge, pull):
     comment = pull.comment("author", "Hello")
-    assert forge.commenter.react(forge.reader.comments(1)[0], "eyes")
+    forge.commenter.react(next(forge.reader.comments(1)), "eyes")
     return comment.reactions
 
 
@@ -100,7 +100,7 @@ def test_a_spent_primary_limit_says_when_it_resets(forge, pull, github):
 
 def test_a_rate_limit_in_a_graphql_body_is_sat_out(forge, pull, github):
     fault = github.fail(200, "graphql", body={"errors": [{"type": "RATE_LIMITED", "message": "Slow down"}]})
-    assert (forge.reader.comments(1), fault.hits) == ([], 1)
+    assert (list(forge.reader.comments(1)), fault.hits) == ([], 1)
 
 
 @pytest.mark.parametrize(("status", "error"), [(401, Forbidden), (403, Forbidden), (406, ForgeError)])
@@ -123,7 +123,7 @@ def test_nonsense_is_never_taken_for_an_empty_list(client, pull, github, body):
     github.fail(200, times=99, body=body)
     connection = client(patience=0)
     reader = connection.forge("acme/shop").reader
-    for read in reader.reviews, reader.comments, reader.threads, reader.pull_request:
+    for read in reader.reviews, lambda n: list(reader.comments(n)), reader.threads, reader.pull_request:
         with pytest.raises(ForgeError, match="unexpected"):
             read(1)
     with pytest.raises(ForgeError, match="unexpected"):

@@ -81,7 +81,8 @@ def test_comments_are_made_edited_and_reacted_to(forge, pull):
         forge.commenter.reply(1, forge.reader.threads(1)[0], "One"),
     ):
         forge.commenter.edit(made, "Two")
-        assert [forge.commenter.react(made, "eyes") for _ in range(2)] == [True, False]
+        for _ in range(2):
+            forge.commenter.react(made, "eyes")
     for stored in pull.comments[0], pull.threads[0].comments[1]:
         assert (stored.body, stored.reactions) == ("Two", [("github-actions[bot]", "eyes")])
 

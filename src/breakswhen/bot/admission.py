@@ -27,6 +27,12 @@ class Order:
         """Top-level and inline comments are numbered apart."""
         return f"{'r' if self.thread else 'c'}{self.comment.id}"
 
+    def answer(self, visit: Visit) -> str | None:
+        """The reply that an earlier run has posted."""
+        posts = (*(self.thread.comments if self.thread else ()), *visit.comments)
+        replies = (each.body for each in posts if visit.tags.read("reply", each) == self.job)
+        return next((body.partition("\n")[2] for body in replies), None)
+
 
 @dataclass(frozen=True)
 class Admitted:
@@ -52,8 +58,7 @@ def admit(trigger: Trigger, bot: Bot) -> Admitted | Skip:
         order = _order(trigger, visit)
         if isinstance(order, Skip):
             return order
-        is_done = order.job in visit.state.handled and not visit.memory.undelivered(order.job)
-        return Admitted(visit, order, Skip("the comment has been acted on") if is_done else None)
+        return Admitted(visit, order, _repeated(order, visit))
     if trigger.commit not in (None, pull.head_commit):
         return Skip("a newer push has taken the place of this one")
     return Admitted(visit, skip=skips.by_rule(visit))
@@ -63,7 +68,17 @@ def _pull_request(trigger: Trigger, bot: Bot) -> PullRequest | None:
     reader = bot.forge.reader
     if trigger.number is not None:
         return reader.pull_request(trigger.number)
-    return next((pull for pull in reader.open_pull_requests() if pull.head_commit == trigger.commit), None)
+    # They share one check, which a draft's skip would pass.
+    sharing = (pull for pull in reader.open_pull_requests() if pull.head_commit == trigger.commit)
+    return min(sharing, key=lambda pull: pull.draft, default=None)
+
+
+def _repeated(order: Order, visit: Visit) -> Skip | None:
+    """A review that was asked for gets a reply only if it came to nothing."""
+    is_done = order.job in visit.state.handled or (order.command.is_review and order.answer(visit))
+    if is_done and not visit.memory.undelivered(order.job):
+        return Skip("the comment has been acted on")
+    return None
 
 
 def _order(trigger: Trigger, visit: Visit) -> Order | Skip:
@@ -74,7 +89,9 @@ def _order(trigger: Trigger, visit: Visit) -> Order | Skip:
         return Skip("the comment is a bot's")
     if comment.editor:
         return Skip("the comment was edited")
-    command = commands.parse(comment.body, visit.host_settings.github.handle, inline=trigger.inline)
+    # Mail programs quote the message that is answered in many ways, most of which Markdown cannot see.
+    own_words = comment.body.strip().partition("\n")[0] if comment.by_email else comment.body
+    command = commands.parse(own_words, visit.host_settings.github.handle, inline=trigger.inline)
     if not command:
         return Skip("the comment holds no command")
     if not _may_command(comment.author, visit):

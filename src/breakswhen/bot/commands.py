@@ -46,8 +46,9 @@ _VERBS: Mapping[Verb, str] = {
     "help": r"help\??|",
 }
 _REPLIES: Mapping[Verb, str] = {
-    "resolve": r"(?:(?:i|we) )?(?:won'?t ?fix|will not fix)|acknowledged",
-    "dispute": r"(?:(?:i|we) )?disagree|(?:(?:this|that|it)(?: is|'s) an? )?false[ -]positive",
+    # "Won't fix the crash, will it?" must not mute a finding.
+    "resolve": r"(?:(?:(?:i|we) )?(?:won'?t ?fix|will not fix)|acknowledged)\b(?![^.!\n]*\?)",
+    "dispute": r"(?:(?:(?:i|we) )?disagree|(?:(?:this|that|it)(?: is|'s) an? )?false[ -]positive)\b(?!\?)",
 }
 _STARTS_A_SENTENCE = re.compile(r"(?:\A|[.!?,]|\A(?:hey|hi|please))\Z")
 _VALUES: Mapping[str, tuple[str, ...]] = {
@@ -68,6 +69,10 @@ class Command:
     argument: str = ""
     addressed: bool = True
     """False for a reply without a mention, which counts only in a finding's thread."""
+
+    @property
+    def is_review(self) -> bool:
+        return self.verb in ("review", "full review")
 
     @property
     def numbers(self) -> list[int]:
@@ -108,4 +113,4 @@ def _verb(line: str) -> Command | None:
 
 
 def _reply(text: str) -> Verb | None:
-    return next((verb for verb, words in _REPLIES.items() if re.match(rf"(?:{words})\b(?!\?)", text)), None)
+    return next((verb for verb, words in _REPLIES.items() if re.match(words, text)), None)

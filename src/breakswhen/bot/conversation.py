@@ -22,7 +22,7 @@ def obey(visit: Visit, order: Order) -> Error | None:
     failure = None
     if not visit.memory.undelivered(order.job):
         try:
-            is_answered = order.command.verb in _ONLY_A_REPLY and _has_reply(visit, order)
+            is_answered = order.command.verb in _ONLY_A_REPLY and order.answer(visit) is not None
             _save(visit, order, Effect("") if is_answered else verbs.decide(visit, order), "+1")
         except (HeadMoved, ModelError, Refusal, UsageError) as error:
             failure = error
@@ -57,18 +57,15 @@ def react(visit: Visit, order: Order, reaction: Reaction) -> None:
 
 def reply(visit: Visit, order: Order, text: str) -> None:
     """Answer where the command was given, unless an earlier attempt has."""
-    if _has_reply(visit, order):
+    if order.answer(visit) is not None:
         return
-    commenter, number = visit.forge.commenter, visit.pull.number
-    write = (
-        partial(commenter.reply, number, order.thread) if order.thread else partial(commenter.comment, number)
-    )
-    visit.outbox.send("reply", write, text, tag=visit.tags.write("reply", order.job))
-
-
-def _has_reply(visit: Visit, order: Order) -> bool:
-    posts = order.thread.comments if order.thread else visit.comments
-    return any(visit.tags.read("reply", each) == order.job for each in posts)
+    commenter, number, tag = visit.forge.commenter, visit.pull.number, visit.tags.write("reply", order.job)
+    if order.thread:
+        # It is refused while our account has a pending review.
+        with visit.outbox.optional("reply in the thread"):
+            visit.outbox.send("reply", partial(commenter.reply, number, order.thread), text, tag=tag)
+            return
+    visit.outbox.send("reply", partial(commenter.comment, number), text, tag=tag)
 
 
 def _save(visit: Visit, order: Order, effect: Effect, reaction: Reaction) -> None:

@@ -1,5 +1,6 @@
 """The guidelines that a host gives for every repository."""
 
+import codecs
 import time
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -24,7 +25,11 @@ def load(source: str | None) -> tuple[dict[str, str], tuple[str, ...]]:
             raise Error(f"they are larger than {MAX_BYTES:,} bytes")
     except Error as error:
         return {}, (f"{_NAME} were left out: {error}",)
-    return {_NAME: data.decode("utf-8-sig", errors="replace")}, ()
+    return {_NAME: data.decode(_encoding(data), errors="replace")}, ()
+
+
+def _encoding(data: bytes) -> str:
+    return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
 def _read(path: str) -> bytes:

@@ -13,8 +13,6 @@ from breakswhen.findings import Review
 from breakswhen.github.forge import HeadMoved
 from breakswhen.report import wording
 
-_REVIEWS = ("review", "full review")
-
 
 def why_skipped(trigger: Trigger, bot: Bot) -> str | None:
     """Why `handle` would do no work, by a few reads of the API: no fetch, no write and no spend."""
@@ -47,7 +45,7 @@ def give_up(trigger: Trigger, bot: Bot, reason: str) -> Outcome:
     if isinstance(admitted, Skip) or admitted.skip:
         return handle(trigger, bot)
     visit, order, review = admitted.visit, admitted.order, None
-    if not order or order.command.verb in _REVIEWS:
+    if not order or order.command.is_review:
         review = reviewing.give_up(visit, order, reason)
     if order:
         conversation.give_up(visit, order, reason)
@@ -60,14 +58,14 @@ def _skipped(reason: str) -> Outcome:
 
 def _queued(visit: Visit, commit: str) -> Outcome:
     check = gate.answer_queue(visit, commit)
-    passes = check.conclusion in ("success", "neutral") or not visit.settings.fail_on
+    passes = check.conclusion in gate.PASSING or not visit.settings.fail_on
     return Outcome(f"merge queue: {check.conclusion}: {check.title}", exit_code=0 if passes else 1)
 
 
 def _commanded(visit: Visit, order: Order) -> Outcome:
     verb = order.command.verb
     conversation.react(visit, order, "eyes")
-    if verb not in _REVIEWS:
+    if not order.command.is_review:
         if error := conversation.obey(visit, order):
             # A slip in a comment is no failure of the run.
             code = 0 if isinstance(error, UsageError) else error.exit_code

@@ -1,7 +1,7 @@
 """The two places where a state is kept: the summary's marker, and a record on this machine."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from breakswhen.bot import marker
@@ -39,7 +39,7 @@ class Memory:
     """The newest state of a pull request. The record makes a failed post free, and outlasts a bad listing."""
 
     def __init__(
-        self, tags: Tags, comments: Sequence[Comment], store: Store, key: str, *, saves: bool
+        self, tags: Tags, comments: Iterable[Comment], store: Store, key: str, *, saves: bool
     ) -> None:
         self._tags, self._store, self._key, self._saves = tags, store, key, saves
         self._record = stored.load(_Record, store.get(key)) or _Record()
@@ -80,7 +80,7 @@ class Memory:
         self._record = replace(self._record, state=self._initial)
         self.delivered(job)
 
-    def catch_up(self, comments: Sequence[Comment]) -> bool:
+    def catch_up(self, comments: Iterable[Comment]) -> bool:
         """If another run has written the marker, redo this run's changes on top of that, and say so."""
         if not (state := self._news(comments)):
             return False
@@ -105,11 +105,11 @@ class Memory:
         if self._saves:
             self._store.put(self._key, stored.dump(record))
 
-    def _news(self, comments: Sequence[Comment]) -> State | None:
+    def _news(self, comments: Iterable[Comment]) -> State | None:
         posted = self._read(comments)
         return posted if posted and not set(posted.edits[-1:]) <= set(self.state.edits) else None
 
-    def _read(self, comments: Sequence[Comment]) -> State | None:
+    def _read(self, comments: Iterable[Comment]) -> State | None:
         """Note where the summary is, and return its state if that can be trusted."""
         summary = next((each for each in comments if self._tags.read("summary", each) is not None), None)
         if not summary:

@@ -1,25 +1,30 @@
 """What the writer of some Markdown says in their own voice."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-_QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|kbd|samp|tt|q)(?=[\s>])", re.IGNORECASE)
+_QUOTING_TAG = re.compile(r"<(/?)(blockquote|code|pre|kbd|samp|tt|q)(?=[\s>])")
 _REFERENCE = str.maketrans("@#/", "   ")
 
 
 def prose(markdown: str) -> str:
     """The text outside quotes, code blocks and HTML comments. Inline code stays, but refers to nothing."""
-    said, depth = [], 0
+    said: list[str] = []
+    # Counted apart, or a closing tag in quoted text would end the quotation.
+    depth, open_tags = 0, Counter[str]()
     for token in _flat_tokens(markdown.removeprefix("\ufeff")):
         if token.type.startswith("blockquote"):
-            depth = max(0, depth + token.nesting)
+            depth += token.nesting
+        elif depth:
+            continue
         elif token.type.startswith("html"):
-            for closing in _QUOTING_TAG.findall(token.content):
-                depth = max(0, depth + (-1 if closing else 1))
-        elif not depth:
+            for closing, name in _QUOTING_TAG.findall(token.content.lower()):
+                open_tags[name] = max(0, open_tags[name] + (-1 if closing else 1))
+        elif not open_tags.total():
             said.append(_words(token))
     return "".join(said).strip()
 
@@ -37,7 +42,7 @@ def _words(token: Token) -> str:
         case "code_inline":
             return f"`{token.content.translate(_REFERENCE)}`"
         case "link_open":
-            return f"{token.attrs['href']} "
+            return f"{token.attrs['href']} ".replace("@", "%40")
         case "softbreak" | "hardbreak" | "inline":
             return "\n"
     return ""

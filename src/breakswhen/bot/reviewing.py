@@ -11,7 +11,7 @@ from breakswhen.bot.state import State
 from breakswhen.bot.values import Post
 from breakswhen.bot.visit import Visit
 from breakswhen.change import Change
-from breakswhen.findings import Review, Status
+from breakswhen.findings import Review, Severity, Status
 from breakswhen.github.forge import HeadMoved
 from breakswhen.review.rank import muting, trips
 
@@ -21,6 +21,7 @@ _MOST_REWRITES = 3
 def run(visit: Visit, order: Order | None, *, afresh: bool) -> Review:
     """Review the head and post the result, or post the one that was saved. Raises `HeadMoved`."""
     saved = _saved(visit, order)
+    gate.hold(visit)
     with visit.open_change() as change:
         review = saved or _review(visit, change, afresh=afresh)
         if not saved:
@@ -35,7 +36,7 @@ def run(visit: Visit, order: Order | None, *, afresh: bool) -> Review:
 
 def give_up(visit: Visit, order: Order | None, reason: str) -> Review:
     """Show a failure, unless there is a result for this head that only needs posting."""
-    review = visit.state.review_of(visit.pull.head_commit)
+    review = visit.review
     if not review or review.status == "failed":
         review = Review("failed", visit.pull.name, (reason,), history=visit.state.history)
         _save(visit, review, order)
@@ -48,7 +49,7 @@ def _job(visit: Visit, order: Order | None) -> str:
 
 
 def _saved(visit: Visit, order: Order | None) -> Review | None:
-    review = visit.state.review_of(visit.pull.head_commit)
+    review = visit.review
     return replace(review, calls=()) if review and visit.memory.undelivered(_job(visit, order)) else None
 
 
@@ -88,11 +89,15 @@ def _with_our_reasons(visit: Visit, review: Review) -> Review:
 
 
 def _save(visit: Visit, review: Review, order: Order | None) -> None:
-    unmuted = (each for each in review.history.findings if not muting(each, review.history.mutes))
+    unmuted = [each for each in review.history.findings if not muting(each, review.history.mutes)]
     blocking = [each.id for each in unmuted if trips(each, visit.settings)]
+    shown = {each.id for each in review.findings}
+    strict = visit.settings.model_copy(update={"fail_on": Severity.IMPORTANT})
+    hides_important = any(trips(each, strict) for each in unmuted if each.id not in shown)
 
     def show(state: State) -> State:
         state = state.showing(review, visit.pull.head_commit, blocking).spending(visit.usage)
+        state = replace(state, target=visit.pull.base_branch, hides_important=hides_important)
         return state.having_handled(order.job) if order and review.status != "failed" else state
 
     visit.memory.commit(show, {_job(visit, order): Delivery()})
@@ -115,7 +120,7 @@ def _withhold(visit: Visit, review: Review, job: str) -> None:
 def _publish(visit: Visit, order: Order | None, change: Change | None) -> None:
     """The summary goes first: with its marker in place, any runner can finish the rest for nothing."""
     summary.publish(visit)
-    if review := visit.state.review_of(visit.pull.head_commit):
+    if review := visit.review:
         if change and visit.settings.pull_requests.inline:
             threads.publish(visit, review, change)
         threads.close(visit, (each.finding.id for each in review.closed if not each.silenced), "Fixed")

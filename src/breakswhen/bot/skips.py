@@ -25,10 +25,9 @@ class Skip:
 
 def by_owner(trigger: Trigger, github: GitHub) -> Skip | None:
     owner = trigger.repository.partition("/")[0]
-    if owner.lower() in map(str.lower, github.deny_owners):
+    if github.denies(owner):
         return Skip(f"the owner {owner} is in github.deny_owners")
-    allowed = not github.allow_owners or owner.lower() in map(str.lower, github.allow_owners)
-    if not allowed and trigger.kind != "requested":
+    if not github.allows(owner) and trigger.kind != "requested":
         return Skip(f"the owner {owner} is not in github.allow_owners")
     return None
 

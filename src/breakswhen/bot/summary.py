@@ -6,7 +6,9 @@ from functools import partial
 
 from breakswhen.bot import marker
 from breakswhen.bot.outbox import MAX_BODY
+from breakswhen.bot.values import Post
 from breakswhen.bot.visit import Visit
+from breakswhen.errors import UsageError
 from breakswhen.github.forge import NotFound
 from breakswhen.report import inert, markdown, wording
 from breakswhen.review import stored
@@ -17,21 +19,44 @@ _MOST_MUTES_NAMED = 10
 def publish(visit: Visit) -> None:
     """Bring the summary and its marker up to date with the state, and with what other runs have written."""
     visit.catch_up()
-    outbox, commenter, existing = visit.outbox, visit.forge.commenter, visit.memory.summary
-    outbox.safe(stored.dump(visit.state).decode())  # Once compressed, a key could no longer be seen.
-    tag = visit.tags.write("summary", marker.encode(visit.state))
-    text = _render(visit, MAX_BODY - len(tag))
-    if existing and existing.body == tag + text:
+    if _edit(visit):
         return
-    try:
-        if existing:
-            outbox.send("summary, edited", partial(commenter.edit, existing), text, tag=tag)
-            visit.memory.posted(replace(existing, body=tag + text))
-            return
-    except NotFound:
-        pass  # Someone has deleted it.
-    if created := outbox.send("summary", partial(commenter.comment, visit.pull.number), text, tag=tag):
-        visit.memory.posted(created)
+    commenter, (tag, text) = visit.forge.commenter, _written(visit)
+    created = visit.outbox.send("summary", partial(commenter.comment, visit.pull.number), text, tag=tag)
+    if not created:
+        return
+    visit.memory.posted(created)
+    if not visit.tags.is_us(author := created.author.login):
+        raise UsageError(
+            f"the token posts as {author}, not as {visit.tags.login}, so no later run would find the summary",
+            remedy="correct `bot-login` (github.bot_login), or leave it unset",
+        )
+    # A run beside this one may have made one in the same moment. The older stays.
+    visit.catch_up()
+    if visit.memory.summary and visit.memory.summary.id != created.id and _edit(visit):
+        with visit.outbox.optional("delete a second summary"):
+            visit.outbox.do(partial(commenter.delete, created), Post("second summary, deleted"))
+
+
+def _edit(visit: Visit) -> bool:
+    """Tell whether there is a summary to edit."""
+    if not (existing := visit.memory.summary):
+        return False
+    tag, text = _written(visit)
+    if existing.body != tag + text:
+        try:
+            visit.outbox.send("summary, edited", partial(visit.forge.commenter.edit, existing), text, tag=tag)
+        except NotFound:
+            return False
+        visit.memory.posted(replace(existing, body=tag + text))
+    return True
+
+
+def _written(visit: Visit) -> tuple[str, str]:
+    """The tag that holds the marker, and the text."""
+    visit.outbox.safe(stored.dump(visit.state).decode())  # Once compressed, a key could no longer be seen.
+    tag = visit.tags.write("summary", marker.encode(visit.state))
+    return tag, _render(visit, MAX_BODY - len(tag))
 
 
 def _render(visit: Visit, limit: int) -> str:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from breakswhen.github.values import Comment, Issue, SubmittedReview
 
-Kind = Literal["summary", "finding", "reply", "verdict", "mutes", "description"]
+Kind = Literal["summary", "finding", "findings", "reply", "verdict", "mutes", "description"]
 
 
 @dataclass(frozen=True)

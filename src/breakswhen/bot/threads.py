@@ -19,23 +19,31 @@ _CONTEXT = 3
 
 
 def publish(visit: Visit, review: Review, change: Change) -> None:
-    """One review with the findings that have no thread yet. The summary has them too, so none can be lost."""
-    known = {*visit.finding_threads, *visit.state.listed, *visit.memory.commented}
-    findings = [each for each in review.findings[: review.max_findings] if each.id not in known]
+    """One review with the findings that have had no comment. The summary has them too, so none is lost."""
+    findings = _uncommented(visit, review)
     entries = [entry for entry in change.entries if any(each.file == entry.path for each in findings)]
     hunks = dict(zip((entry.path for entry in entries), hunks_of(change.git, entries), strict=True))
     placed = [(each, place) for each in findings if (place := anchor(each, hunks.get(each.file, ())))]
     comments = [_written(visit, review, finding, place) for finding, place in placed]
     if not comments:
         return
-    body = (
-        f"{wording.count(len(comments), 'finding')} by breakswhen, written by AI. The summary has them all."
-    )
+    ids, count = [finding.id for finding, _ in placed], wording.count(len(comments), "finding")
+    body = visit.tags.write("findings", ",".join(ids))
+    body += f"{count} by breakswhen, written by AI. The summary has them all."
     pull, posts = visit.pull, (Post(f"comment on {each.path}:{each.line}", each.body) for each in comments)
     write = partial(visit.forge.commenter.review, pull.number, pull.head_commit, body, comments)
     with visit.outbox.optional("comment inline, so the findings are only in the summary"):
         visit.outbox.do(write, Post("review", body), *posts)
-        visit.memory.commented_on([finding.id for finding, _ in placed])
+        visit.memory.commented_on(ids)
+
+
+def _uncommented(visit: Visit, review: Review) -> list[Finding]:
+    """Our reviews tell, and not their threads: a comment can be deleted, and a review cannot."""
+    known = {*visit.state.listed, *visit.memory.commented}
+    findings = [each for each in review.findings[: review.max_findings] if each.id not in known]
+    for each in visit.forge.reader.reviews(visit.pull.number) if findings else ():
+        known.update((visit.tags.read("findings", each) or "").split(","))
+    return [each for each in findings if each.id not in known]
 
 
 def anchor(finding: Finding, hunks: Sequence[Hunk]) -> InlineComment | None:

@@ -17,9 +17,10 @@ from breakswhen.errors import Refusal, UsageError
 from breakswhen.findings import Finding, Mute
 from breakswhen.report import inert, markdown, wording
 from breakswhen.review import assists, prompts
-from breakswhen.review.verify import verify
+from breakswhen.review.verify import Verdict, verify
 
 _BY_AI = "<sub>Written by AI, which can be wrong.</sub>"
+_WITHDREW = "Withdrew"
 _EARLIER_COMMENTS = 6
 _HELP = {
     "review": "Review what is new. It works on a draft, on a fork and while paused.",
@@ -99,23 +100,26 @@ def _resolve(visit: Visit, order: Order) -> Effect:
 def _dispute(visit: Visit, order: Order) -> Effect:
     """The maintainer has the last word: a finding that has been defended once is withdrawn."""
     (finding,) = _named(visit, order)
-    by, reason = order.comment.author.login, ""
-    if visit.settings.pull_requests.on_disagreement == "look-again" and finding.id not in visit.state.argued:
-        with visit.open_change() as change:
-            if not (models := _gateway(visit).panel(visit.settings.model).models):
-                raise UsageError(
-                    "there is no model to look again", remedy=f"{say(visit, 'resolve')} closes it"
-                )
-            (verdict,) = asyncio.run(verify([finding], change, models[0], objection=order.comment.body))
-        reason = inert.inline(wording.shorten(verdict.reason, 4_000))
-        if not verdict.refuted:
-            last_word = (
-                f"If you still disagree, say so or comment {say(visit, 'resolve')}, and it is withdrawn."
-            )
-            reply = markdown.join(f"I looked again, and the finding stands. {reason}", last_word, _BY_AI)
-            return Effect(reply, lambda state: replace(state, argued=(*state.argued, finding.id)))
-    effect = _muting(visit, [finding], by, "Withdrew")
+    may_argue = finding.id not in visit.state.argued
+    stands, reason = False, ""
+    if (posted := order.answer(visit)) is not None:  # That run ended before it could write the summary.
+        stands = not posted.startswith(_WITHDREW)
+    elif may_argue and visit.settings.pull_requests.on_disagreement == "look-again":
+        verdict = _look_again(visit, finding, order.comment.body)
+        stands, reason = not verdict.refuted, inert.inline(wording.shorten(verdict.reason, 4_000))
+    if stands:
+        last_word = f"If you still disagree, say so or comment {say(visit, 'resolve')}, and it is withdrawn."
+        reply = markdown.join(f"I looked again, and the finding stands. {reason}", last_word, _BY_AI)
+        return Effect(reply, lambda state: replace(state, argued=(*state.argued, finding.id)))
+    effect = _muting(visit, [finding], order.comment.author.login, _WITHDREW)
     return replace(effect, reply=markdown.join(effect.reply, reason, reason and _BY_AI), close=(finding.id,))
+
+
+def _look_again(visit: Visit, finding: Finding, objection: str) -> Verdict:
+    with visit.open_change() as change:
+        if not (models := _gateway(visit).panel(visit.settings.model).models):
+            raise UsageError("there is no model to look again", remedy=f"{say(visit, 'resolve')} closes it")
+        return asyncio.run(verify([finding], change, models[0], objection=objection))[0]
 
 
 def _muting(visit: Visit, findings: Sequence[Finding], by: str, did: str) -> Effect:

@@ -1,6 +1,6 @@
 """One run of the handler on one pull request."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
@@ -15,7 +15,7 @@ from breakswhen.budget import Budget, Usage
 from breakswhen.cache import Cache, digest
 from breakswhen.change import Change
 from breakswhen.engines import Gateway
-from breakswhen.findings import Severity
+from breakswhen.findings import Review, Severity
 from breakswhen.github.forge import Forge
 from breakswhen.github.values import Comment, PullRequest, Thread
 from breakswhen.settings import REPOSITORY_FILE, Settings
@@ -41,6 +41,15 @@ class Visit:
     def state(self) -> State:
         return self.memory.state
 
+    @property
+    def review(self) -> Review | None:
+        """The one on show, unless it is of another head or target, or passed a milder gate than ours."""
+        review, gate = self.state.review_of(self.pull.head_commit), self.settings.fail_on
+        if not review or self.state.target != self.pull.base_branch:
+            return None
+        is_milder = gate and not (review.gate and gate.reaches(review.gate))
+        return None if is_milder and review.status == "complete" and not review.tripped else review
+
     @cached_property
     def settings(self) -> Settings:
         """With the file of the target branch, which the pull request cannot change, and with `configure`."""
@@ -60,7 +69,7 @@ class Visit:
 
     @cached_property
     def comments(self) -> Sequence[Comment]:
-        return self.forge.reader.comments(self.pull.number)
+        return list(self._latest_comments())
 
     @cached_property
     def threads(self) -> Sequence[Thread]:
@@ -78,7 +87,7 @@ class Visit:
     def memory(self) -> Memory:
         store = self.bot.records or Cache(self.host_settings.cache_dir / "pull-requests")
         key = digest(self.pull.url, self.tags)
-        return Memory(self.tags, self.comments, store, key, saves=not self.bot.dry_run)
+        return Memory(self.tags, self._latest_comments(), store, key, saves=not self.bot.dry_run)
 
     @property
     def usage(self) -> Usage:
@@ -107,4 +116,7 @@ class Visit:
         return gateway
 
     def catch_up(self) -> bool:
-        return self.memory.catch_up(self.forge.reader.comments(self.pull.number))
+        return self.memory.catch_up(self._latest_comments())
+
+    def _latest_comments(self) -> Iterator[Comment]:
+        return self.forge.reader.comments(self.pull.number)

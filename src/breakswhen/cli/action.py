@@ -30,15 +30,12 @@ def command(**options: Any) -> None:
     """
     _stop_workflow_commands()
     with open_host(options) as host:
-        trigger = _read_event(host.environ)
         try:
+            trigger = _read_event(host.environ)
             outcome = _ignored(trigger) if isinstance(trigger, Ignored) else _handle(trigger, host)
         except Error as error:
-            report(
-                Outcome("failed", Review("failed", reasons=(host.masker.mask(error.in_full),))),
-                host,
-                log=False,
-            )
+            failure = Review("failed", reasons=(host.masker.mask(error.in_full),))
+            report(Outcome("failed", failure), host, log=False)
             raise
         report(outcome, host)
     raise SystemExit(outcome.exit_code)

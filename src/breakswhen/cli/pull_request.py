@@ -117,11 +117,10 @@ def _owner(repository: str) -> str:
 
 def _admit(host: Host, repository: str, *, yes: bool) -> None:
     github, owner = host.sources.settings().github, _owner(repository)
-    if owner in map(str.lower, github.deny_owners):
+    if github.denies(owner):
         raise _Denied(f"the owner {owner} is in github.deny_owners")
     unlisted = f"the owner {owner} is not in github.allow_owners"
-    allowed = not github.allow_owners or owner in map(str.lower, github.allow_owners)
-    if not (allowed or yes or _confirm(host, unlisted)):
+    if not (github.allows(owner) or yes or _confirm(host, unlisted)):
         raise _Denied(unlisted)
 
 

@@ -100,7 +100,7 @@ class Api:
         except httpx2.RequestError as error:
             raise Unavailable(f"cannot reach {self.endpoints.host}: {error}") from error
         self.rate_limit = payloads.rate_limit(response.headers) or self.rate_limit
-        if response.status_code == httpx2.codes.NOT_MODIFIED:
+        if response.status_code in (httpx2.codes.NO_CONTENT, httpx2.codes.NOT_MODIFIED):
             return response, None
         if not response.is_success:
             raise failures.of_status(response)

@@ -8,7 +8,7 @@ from breakswhen.github.payloads import Json, understood
 from breakswhen.github.values import GHOST, Account, Comment, Thread
 
 _ACTOR = "{ __typename login ... on User { databaseId } ... on Bot { databaseId } }"
-_COMMENT = f"fullDatabaseId body url createdAt lastEditedAt author {_ACTOR} editor {_ACTOR}"
+_COMMENT = f"fullDatabaseId body url createdAt createdViaEmail lastEditedAt author {_ACTOR} editor {_ACTOR}"
 _MORE = "pageInfo { hasNextPage endCursor }"
 _OF_PULL_REQUEST = """
 query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -26,9 +26,10 @@ query($id: ID!, $after: String) { node(id: $id) { ... on PullRequestReviewThread
 _RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }"
 
 
-@understood()
-def comments(api: Api, repository: str, number: int) -> list[Comment]:
-    return [_comment(node, inline=False) for node in _of_pull_request(api, _COMMENTS, repository, number)]
+def comments(api: Api, repository: str, number: int) -> Iterator[Comment]:
+    with understood():
+        for node in _of_pull_request(api, _COMMENTS, repository, number):
+            yield _comment(node, inline=False)
 
 
 @understood()
@@ -74,6 +75,7 @@ def _comment(node: Json, *, inline: bool) -> Comment:
         url=node["url"],
         inline=inline,
         editor=_account(node["editor"]) if node["lastEditedAt"] else None,
+        by_email=node["createdViaEmail"],
     )
 
 

@@ -9,7 +9,7 @@
 its last page. Passing failures are retried, and a write is read back before a retry, so none is made twice.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -80,8 +80,8 @@ class Reader(Protocol):
 
     def can_write(self, login: str) -> bool: ...
 
-    def comments(self, number: int) -> Sequence[Comment]:
-        """The top-level comments, oldest first."""
+    def comments(self, number: int) -> Iterator[Comment]:
+        """The top-level comments, oldest first. A page is read only once it is reached."""
 
     def threads(self, number: int) -> Sequence[Thread]: ...
 
@@ -102,8 +102,10 @@ class Commenter(Protocol):
 
     def edit(self, comment: Comment, body: str) -> None: ...
 
-    def react(self, comment: Comment, reaction: Reaction) -> bool:
-        """Tell whether the reaction is new, and not one that we had already left."""
+    def delete(self, comment: Comment) -> None: ...
+
+    def react(self, comment: Comment, reaction: Reaction) -> None:
+        """A second time changes nothing."""
 
     def review(self, number: int, commit: str, body: str, comments: Sequence[InlineComment]) -> None:
         """Create and submit one COMMENT review. One bad anchor has all of it `Rejected`."""

@@ -1,7 +1,7 @@
 """Reading one repository."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -54,7 +54,7 @@ class GitHubReader:
             return self._api.get(path)["permission"] in ("write", "admin")
         return False
 
-    def comments(self, number: int) -> Sequence[Comment]:
+    def comments(self, number: int) -> Iterator[Comment]:
         return discussion.comments(self._api, self._repository, number)
 
     def threads(self, number: int) -> Sequence[Thread]:

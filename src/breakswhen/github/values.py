@@ -74,6 +74,7 @@ class Comment:
     inline: bool = False
     editor: Account | None = None
     """Who edited it last. None if nobody has."""
+    by_email: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from breakswhen.github import discussion, payloads
 from breakswhen.github.api import Api
-from breakswhen.github.forge import Forbidden
+from breakswhen.github.forge import Forbidden, NotFound
 from breakswhen.github.payloads import Json
 from breakswhen.github.values import (
     Annotation,
@@ -38,9 +39,8 @@ class _Writer:
         earlier = [item.get("id") for item in read()]
 
         def is_it(item: Json) -> bool:
-            return (
-                item.get("id") not in earlier and (item.get("body") or "").split() == content["body"].split()
-            )
+            is_new = item.get("id") not in earlier and self._is_us(payloads.account(item.get("user")).login)
+            return is_new and (item.get("body") or "").split() == content["body"].split()
 
         made: Json = self._api.send(
             "POST", self._root + path, content, lambda: next(filter(is_it, read()), None)
@@ -66,13 +66,12 @@ class GitHubCommenter(_Writer):
     def edit(self, comment: Comment, body: str) -> None:
         self._api.send("PATCH", self._path(comment), {"body": body})
 
-    def react(self, comment: Comment, reaction: Reaction) -> bool:
-        path = f"{self._path(comment)}/reactions"
-        others = [payloads.account(each.get("user")) for each in self._api.items(path, content=reaction)]
-        if any(self._is_us(account.login) for account in others):
-            return False
-        self._api.send("POST", path, {"content": reaction})
-        return True
+    def delete(self, comment: Comment) -> None:
+        with suppress(NotFound):  # A try that seemed to fail may have done it.
+            self._api.send("DELETE", self._path(comment))
+
+    def react(self, comment: Comment, reaction: Reaction) -> None:
+        self._api.send("POST", f"{self._path(comment)}/reactions", {"content": reaction})
 
     def review(self, number: int, commit: str, body: str, comments: Sequence[InlineComment]) -> None:
         content = {

@@ -45,6 +45,12 @@ class GitHub(Section):
     linked_issues: bool = False
     """Read up to three linked issues, and raise the acceptance criteria that the change misses."""
 
+    def denies(self, owner: str) -> bool:
+        return owner.lower() in map(str.lower, self.deny_owners)
+
+    def allows(self, owner: str) -> bool:
+        return not self.allow_owners or owner.lower() in map(str.lower, self.allow_owners)
+
 
 class PullRequests(Section):
     """What a repository may choose about its own pull requests."""

@@ -93,6 +93,7 @@ def _comment(comment):
         "body": comment.body,
         "url": shapes.comment_url(comment),
         "createdAt": shapes.moment(comment.created_at),
+        "createdViaEmail": comment.by_email,
         "lastEditedAt": comment.editor and shapes.moment(comment.updated_at),
         "author": _actor(comment.author),
         "editor": comment.editor and _actor(comment.editor),

@@ -23,13 +23,9 @@ def _routes_for(prefix, comments_of):
         comment.edit(request.user, request.body["body"])
         return shapes.comment(comment)
 
-    @route("GET", one + "/reactions")
-    def reactions(repo, request, comment_id):
-        left = with_id(comments_of(repo), comment_id).reactions
-        return Page(
-            [pair for pair in left if request.query.get("content") in (None, pair[1])],
-            lambda pair: reaction(repo, *pair),
-        )
+    @route("DELETE", one, "pull_requests", 204)
+    def delete(repo, request, comment_id):
+        with_id(comments_of(repo), comment_id).delete()
 
     @route("POST", one + "/reactions", "pull_requests", 201)
     def react(repo, request, comment_id):

@@ -200,7 +200,7 @@ class GitHub:
         template, call = rest.dispatch(self, request, (self.url + request.path).removeprefix(self.api_url))
         status, content = call()
         content, headers = self._page(content, request) if isinstance(content, rest.Page) else (content, {})
-        data = json.dumps(content).encode()
+        data = b"" if status == 204 else json.dumps(content).encode()
         headers["ETag"] = f'W/"{hashlib.sha256(data).hexdigest()}"'
         if request.method == "GET" and request.headers["If-None-Match"] == headers["ETag"]:
             return Reply(304, b"", headers | self._limit_headers())

@@ -64,7 +64,7 @@ def issue(thing):
 def listed_pull(change):
     return _shared(change) | {
         "draft": change.draft,
-        "base": {"ref": "main", "sha": change.base, "repo": repository(change.repository)},
+        "base": {"ref": change.target, "sha": change.base, "repo": repository(change.repository)},
         "head": {"ref": change.branch, "sha": change.head, "repo": head_repository(change)},
     }
 

@@ -47,7 +47,7 @@ class Comment:
         self.issue, self.author, self.body, self.thread = issue, self.hub.user(author), body, thread
         self.id = self.hub.new_id() + 2**32  # Real ones no longer fit GraphQL's Int.
         self.created_at = self.updated_at = issue.touch()
-        self.editor, self.reactions = None, []
+        self.editor, self.reactions, self.by_email = None, [], False
 
     def __repr__(self):
         return f"<{self.author.login}: {self.body!r}>"
@@ -118,6 +118,7 @@ class Pull(Issue):
         super().__init__(repository, title, body, author)
         self.branch, self.fork, self.draft = branch or f"change-{self.number}", fork, draft
         self.base = self.head = repository.head
+        self.target = "main"
         self.files, self.threads, self.reviews = {}, [], []
 
     @property
@@ -138,6 +139,11 @@ class Pull(Issue):
         """The same, on the tip of `main`. Files are replaced whole, so give any that both sides changed."""
         self.base = self.repository.head
         self.force_push(self.files | (files or {}))
+
+    def retarget(self, branch):
+        """Aim at `branch`, which is made at the tip of `main`."""
+        self.repository.storage.git("update-ref", f"refs/heads/{branch}", self.repository.head)
+        self.update(target=branch)
 
     def start_thread(self, author, body, path, line, start_line=None, side="RIGHT"):
         thread = Thread(self, f"PRRT_{self.hub.new_id()}", path, line, start_line, side)

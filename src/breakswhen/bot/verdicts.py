@@ -1,0 +1,49 @@
+"""Approving and requesting changes, and taking either back."""
+
+from functools import partial
+
+from breakswhen.bot.visit import Visit
+from breakswhen.findings import Review
+from breakswhen.github.forge import Judge
+from breakswhen.github.values import Verdict
+
+_STATES: dict[str, Verdict] = {"APPROVED": "APPROVE", "CHANGES_REQUESTED": "REQUEST_CHANGES"}
+_BODIES: dict[Verdict, str] = {
+    "APPROVE": "The review by AI is complete, and has no important or blocking finding.",
+    "REQUEST_CHANGES": "A finding of the review by AI reaches the gate. The summary has the details.",
+}
+
+
+def publish(visit: Visit) -> None:
+    github = visit.settings.github
+    if visit.forge.judge and (github.approve or github.request_changes):
+        with visit.outbox.optional("approve, request changes or withdraw"):
+            _judge(visit, visit.forge.judge)
+
+
+def _judge(visit: Visit, judge: Judge) -> None:
+    pull, review = visit.pull, visit.review
+    overruled = visit.state.broken_by(pull.head_commit)
+    wanted = _verdict(visit, review) if review and not overruled else None
+    # Until a review is complete, nobody knows whether a request has been met.
+    unsure = not overruled and (not review or review.status in ("partial", "failed"))
+    standing = None
+    for each in visit.forge.reader.reviews(pull.number):
+        if not (verdict := _STATES.get(each.state)) or visit.tags.read("verdict", each) is None:
+            continue
+        if verdict == wanted or (verdict == "REQUEST_CHANGES" and unsure):
+            standing = verdict if verdict == "REQUEST_CHANGES" or each.commit == pull.head_commit else None
+        else:
+            dismiss = partial(judge.dismiss, pull.number, each)
+            visit.outbox.send("withdraw our verdict", dismiss, f"It does not hold for {pull.head_commit}.")
+    if wanted and wanted != standing:
+        submit = partial(judge.submit, pull.number, pull.head_commit, wanted)
+        visit.outbox.send(f"verdict: {wanted}", submit, _BODIES[wanted], tag=visit.tags.write("verdict", 1))
+
+
+def _verdict(visit: Visit, review: Review) -> Verdict | None:
+    github = visit.settings.github
+    if github.request_changes and review.tripped:
+        return "REQUEST_CHANGES"
+    is_clean = review.safe_to_merge and review.models and not visit.state.hides_important
+    return "APPROVE" if github.approve and is_clean else None
