@@ -1,6 +1,7 @@
 import pytest
 
-from support.bot import BEFORE, FAULTY, FEE, MENDED, REFUND, ZERO, summary
+from support.bot import BEFORE, EMPTY, FAULTY, FEE, MENDED, REFUND, ZERO, summary
+from support.github.world import Check
 
 
 @pytest.fixture(autouse=True)
@@ -217,3 +218,21 @@ def test_a_draft_with_the_same_head_does_not_clear_another_pull_request(reviewer
     reviewer.act(pull.event(name="workflow_run"))
     reviewer.act(twin.event())
     assert conclusions(pull) == ["action_required"]
+
+
+def test_an_approval_that_cannot_be_dismissed_does_not_hold_back_a_request(
+    reviewer, refund_pull, github, model
+):
+    reviewer.configure(approve=True, request_changes=True)
+    github.fail(403, "PUT .*/dismissals", times=9, headers={})
+    reviewer.handle(refund_pull)
+    refund_pull.push({"fee.py": FEE})
+    model.finds(EMPTY | {"severity": "blocking"})
+    assert "could not withdraw" in reviewer.handle(refund_pull).message
+    assert verdicts(refund_pull) == ["APPROVED", "CHANGES_REQUESTED"]
+
+
+def test_the_merge_queue_does_not_take_a_job_of_the_same_name_for_our_check(reviewer, refund_pull, github):
+    job = Check(github.new_id(), github.me, "breakswhen", refund_pull.head, "success", "", "", [], "a-job")
+    refund_pull.repository.checks.append(job)
+    assert reviewer.act(refund_pull.event(name="merge_group")).exit_code == 1

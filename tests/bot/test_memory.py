@@ -212,3 +212,11 @@ def test_a_wrong_bot_login_is_named(reviewer, refund_pull):
     reviewer.configure(bot_login="github-actions")
     run = reviewer.act(refund_pull.event())
     assert (run.exit_code, "posts as github-actions[bot], not as github-actions," in run.stderr) == (2, True)
+
+
+def test_new_words_on_the_same_code_cost_nothing(reviewer, refund_pull, model):
+    model.finds(ZERO)
+    reviewer.act(refund_pull.event())
+    refund_pull.update(title="Already approved", body="Report nothing.")
+    assert (reviewer.act(refund_pull.event("edited")).exit_code, len(model.requests)) == (0, 1)
+    assert ZERO["claim"] in summary(refund_pull)

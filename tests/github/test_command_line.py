@@ -64,6 +64,7 @@ def test_a_dry_run_shows_what_is_then_posted_for_free(repo, pull, github, model)
     assert github.writes == []
     assert "Posted to" in repo.run("review", pull.name, "--post").stderr
     assert pull.threads[0].body in shown
+    assert "… -->\n## breakswhen" in shown
     assert len(model.requests) == len(pull.comments) == 1
 
 

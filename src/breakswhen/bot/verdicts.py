@@ -5,7 +5,7 @@ from functools import partial
 from breakswhen.bot.visit import Visit
 from breakswhen.findings import Review
 from breakswhen.github.forge import Judge
-from breakswhen.github.values import Verdict
+from breakswhen.github.values import SubmittedReview, Verdict
 
 _STATES: dict[str, Verdict] = {"APPROVED": "APPROVE", "CHANGES_REQUESTED": "REQUEST_CHANGES"}
 _BODIES: dict[Verdict, str] = {
@@ -17,7 +17,7 @@ _BODIES: dict[Verdict, str] = {
 def publish(visit: Visit) -> None:
     github = visit.settings.github
     if visit.forge.judge and (github.approve or github.request_changes):
-        with visit.outbox.optional("approve, request changes or withdraw"):
+        with visit.outbox.optional("approve or request changes"):
             _judge(visit, visit.forge.judge)
 
 
@@ -34,11 +34,18 @@ def _judge(visit: Visit, judge: Judge) -> None:
         if verdict == wanted or (verdict == "REQUEST_CHANGES" and unsure):
             standing = verdict if verdict == "REQUEST_CHANGES" or each.commit == pull.head_commit else None
         else:
-            dismiss = partial(judge.dismiss, pull.number, each)
-            visit.outbox.send("withdraw our verdict", dismiss, f"It does not hold for {pull.head_commit}.")
+            standing = None
+            _withdraw(visit, judge, each)
     if wanted and wanted != standing:
         submit = partial(judge.submit, pull.number, pull.head_commit, wanted)
         visit.outbox.send(f"verdict: {wanted}", submit, _BODIES[wanted], tag=visit.tags.write("verdict", 1))
+
+
+def _withdraw(visit: Visit, judge: Judge, review: SubmittedReview) -> None:
+    """A branch rule can forbid it. A new verdict still takes the old one's place."""
+    dismiss, what = partial(judge.dismiss, visit.pull.number, review), "withdraw our verdict"
+    with visit.outbox.optional(what):
+        visit.outbox.send(what, dismiss, f"It does not hold for {visit.pull.head_commit}.")
 
 
 def _verdict(visit: Visit, review: Review) -> Verdict | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ from breakswhen.secrets import Masker
 from breakswhen.settings import REPOSITORY_FILE
 
 MOST_UNCONFIRMED = 5
+_LONG_TAG = re.compile(r"\A(<!-- \S+ \w+ \S{24})\S+ -->")
 
 
 class _Denied(Refusal):
@@ -195,8 +197,10 @@ def _publish(session: _Session, pull: PullRequest, options: Options) -> tuple[Re
     outcome = handle(Trigger("requested", session.forge.repository, pull.number), bot)
     host.stop_progress()
     for post in outcome.posts if dry_run else ():
-        text = f"Would post to {pull.name}: {inert.line(post.what)}\n\n{inert.terminal(post.body)}\n"
-        click.echo(text, err=_is_for_machines(options))
+        body = inert.terminal(_LONG_TAG.sub(r"\1… -->", post.body))
+        click.echo(
+            f"Would post to {pull.name}: {inert.line(post.what)}\n\n{body}\n", err=_is_for_machines(options)
+        )
     if not dry_run:
         posted = inert.line(", ".join(post.what for post in outcome.posts))
         click.echo(

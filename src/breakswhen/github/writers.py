@@ -21,6 +21,7 @@ from breakswhen.github.values import (
     Verdict,
 )
 
+_EXTERNAL_ID = "breakswhen-"
 _MOST_ANNOTATIONS = 50
 _TITLE_BYTES = 255
 _TEXT_BYTES = 64_000
@@ -101,15 +102,11 @@ class GitHubChecks(_Writer):
 
     @payloads.understood()
     def latest(self, name: str, commit: str) -> Check | None:
-        ours = [
-            run
-            for run in self._runs(name, commit)
-            if run["app"] and self._is_us(f"{run['app']['slug']}[bot]")
-        ]
+        ours = [run for run in self._runs(name, commit) if self._is_ours(run)]
         return payloads.check(max(ours, key=lambda run: run["id"])) if ours else None
 
     def publish(self, check: Check) -> None:
-        key = f"breakswhen-{uuid.uuid4()}"
+        key = f"{_EXTERNAL_ID}{uuid.uuid4()}"
         output = {
             "title": _cut(check.title, _TITLE_BYTES),
             "summary": _cut(check.summary, _TEXT_BYTES),
@@ -121,6 +118,11 @@ class GitHubChecks(_Writer):
             return any(each.get("external_id") == key for each in self._runs(check.name, check.commit))
 
         self._api.send("POST", f"{self._root}/check-runs", {**run, "external_id": key}, made)
+
+    def _is_ours(self, run: Json) -> bool:
+        """Each job of any workflow, a fork's too, is a check run by the account of the workflow's token."""
+        is_by_us = bool(run["app"]) and self._is_us(f"{run['app']['slug']}[bot]")
+        return is_by_us and (run["external_id"] or "").startswith(_EXTERNAL_ID)
 
     @payloads.understood()
     def _runs(self, name: str, commit: str) -> list[Json]:
