@@ -46,10 +46,18 @@ def world(repositories, database=None):
             yield fleet, list(github.repositories.values()), model
 
 
+def ask(repository, *, by_mention):
+    """A pull request with one job."""
+    pull = open_pull(repository, author="stranger" if by_mention else "author")
+    if by_mention:
+        pull.comment("maintainer", "@breakswhen review")
+    return pull
+
+
 def chaos(scale):
-    """The allowance runs out on the way, so that the ledger has something to refuse."""
+    """The allowance runs out on the way, and mentions, which are served past 85%, take it to its edge."""
     count, kills, names, dice = round(500 * scale), round(20 * scale), ["a", "b", "c"], random.Random(1)
-    limit, cap = count * TOKENS, 3 * TOKENS
+    limit, cap = round(0.7 * count) * TOKENS, 3 * TOKENS
     with Postgres() as postgres, world(round(50 * scale), postgres.new_database()) as (fleet, repos, model):
         fleet.settings |= {
             "max_tokens": cap,
@@ -59,7 +67,7 @@ def chaos(scale):
         fleet.settings |= {"daemon.polling.fastest_seconds": 2, "daemon.polling.slowest_seconds": 10}
         model.delay, began, peak = 0.5, time.monotonic(), 0
         fleet.start(*names)
-        pulls = [open_pull(repos[number % len(repos)]) for number in range(count)]
+        pulls = [ask(repos[number % len(repos)], by_mention=dice.random() < 0.5) for number in range(count)]
 
         def ended():
             nonlocal peak

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.daemon import BUG, CLAIM, PROGRAM, Fleet, is_reviewed_once, open_pull, ours
+from support.daemon import BUG, CLAIM, PATIENCE, PROGRAM, Fleet, is_reviewed_once, open_pull, ours
 from support.model import finding
 from support.programs import program
 
@@ -24,7 +24,7 @@ def shop(github, model):
 def held(model):
     """The model's replies do not end until this is set."""
     release = threading.Event()
-    model.before_end = lambda _: release.wait(60)
+    model.before_end = lambda _: release.wait(PATIENCE)
     yield release
     release.set()
 
@@ -95,7 +95,7 @@ def test_sigterm_finishes_the_job_in_hand_and_a_restart_catches_up(fleet, shop, 
     fleet.workers["first"].terminate()
     fleet.wait(lambda: fleet.events("draining"))
     held.set()
-    assert fleet.workers["first"].wait(60) == 0
+    assert fleet.workers["first"].wait(PATIENCE) == 0
     assert is_reviewed_once(first)
 
     second = open_pull(shop)

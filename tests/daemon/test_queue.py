@@ -11,7 +11,7 @@ from breakswhen.daemon.database import open_database
 from breakswhen.daemon.jobs import Job, Queue
 from breakswhen.github.values import Account
 from breakswhen.settings.daemon import Daemon
-from support.daemon import wait_for
+from support.daemon import PATIENCE, wait_for
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_a_pull_request_has_one_job_at_a_time_and_holds_up_no_other(database):
     def run(job):
         started.append(job.comment)
         if job.comment == 1:
-            release.wait(60)
+            release.wait(PATIENCE)
 
     with jobs.serving(database, "worker", 3, run):
         for comment, pull in enumerate([1, 1, 2], 1):

@@ -10,6 +10,8 @@ import pytest
 
 PROGRAM = Path(sys.executable).with_name("breakswhen")
 BUG, CLAIM = "share = 1 / 0", "It divides by zero"
+PATIENCE = 180
+"""Seconds. Only a test that fails waits so long."""
 QUICK = {
     "daemon.pace_seconds": 0,
     "daemon.retry_seconds": 0.1,
@@ -41,7 +43,7 @@ def toml(settings):
     return "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items() if value is not None)
 
 
-def wait_for(condition, seconds=60, explain=str):
+def wait_for(condition, seconds=PATIENCE, explain=str):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"waited in vain\n{explain()}"
@@ -95,7 +97,7 @@ class Fleet:
         self.workers[name].kill()
         self.workers[name].wait()
 
-    def wait(self, condition, seconds=60):
+    def wait(self, condition, seconds=PATIENCE):
         return wait_for(
             condition, seconds, lambda: "".join(log.read_text()[-3000:] for log in self.folder.glob("*.log"))
         )

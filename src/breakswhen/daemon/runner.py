@@ -58,6 +58,7 @@ class Runner:
         for lost, charged in database.run(ledger.interrupt, run):
             self._record(lost, charged, Ending("interrupted", "its worker died"))
         attempt, number = Attempt(self.means, run), database.run(ledger.begin, run)
+        log.info("running", {"job": job.key, "run": run.id, "attempt": number})
         try:
             ending = self._make(attempt, number)
             self._record(run, attempt.budget.spent, ending, attempt.url)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import platformdirs
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic_core import PydanticCustomError
 
 from breakswhen.settings.section import Many, Section
 
@@ -14,7 +15,7 @@ Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolut
 
 def _repository(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*/\.?[\w-][\w.-]*", name, re.ASCII):
-        raise ValueError("write each as OWNER/NAME")
+        raise PydanticCustomError("repository", "write each as OWNER/NAME")
     return name.lower()
 
 
