@@ -123,6 +123,18 @@ def test_codex_reviews_on_its_own_login_with_no_shell_and_no_mcp_server(buggy, m
     assert {path.name for path in ran.iterdir()} == {"own", "mcp"}
 
 
+def test_codexs_patch_tool_can_neither_write_a_file_nor_check_a_guess(buggy, model, codex, tmp_path):
+    (tmp_path / "private.txt").write_text("right\n")
+    for guess in ("right", "wrong"):
+        patch = f"*** Begin Patch\n*** Update File: {tmp_path}/private.txt\n@@\n-{guess}\n+x\n*** End Patch"
+        model.answers(lambda _, patch=patch: Said(tool="apply_patch", arguments=patch))
+    model.replies_with(REVIEW)
+    assert buggy.run("--model", "codex-cli:gpt-5.5").exit_code == 0
+    first, second = (item["output"] for item in model.requests[-1].body["input"] if "output" in item)
+    assert first == second
+    assert (tmp_path / "private.txt").read_text() == "right\n"
+
+
 def test_codex_can_be_given_an_endpoint_and_a_key(buggy, model, codex):
     buggy.configure_host(
         f'[models.m]\nmodel = "codex-cli:gpt-6.2-sol"\nbase_url = "{model.url}"\n'

@@ -16,7 +16,7 @@ class Said:
     text: str = ""
     stop: str = "stop"
     tool: str | None = None
-    arguments: dict | None = None
+    arguments: dict | str | None = None
     input_tokens: int = 0
     output_tokens: int = 0
     cached: int = 0
@@ -144,7 +144,10 @@ class Responses:
                 "summary": [],
                 "encrypted_content": SIGNATURE,
             }
-            items = [reasoning, call | {"arguments": json.dumps(said.arguments)}]
+            given = {"arguments": json.dumps(said.arguments)}
+            if isinstance(said.arguments, str):  # A custom tool takes plain text.
+                given = {"type": "custom_tool_call", "input": said.arguments}
+            items = [reasoning, call | given]
         usage = {
             "input_tokens": said.input_tokens,
             "input_tokens_details": {"cached_tokens": said.cached},

@@ -26,6 +26,8 @@ _CONFIG = {
     "tools.experimental_request_user_input.enabled": False,
     "web_search": "disabled",
 }
+_NO_FILES = {"CODEX_EXEC_SERVER_URL": "none"}
+"""No flag removes `apply_patch`, whose errors tell whether a guess at any file's line is right."""
 _ENABLED_FEATURE = re.compile(r"^(\w+) +(?!removed)\S.* true$", re.MULTILINE)
 
 
@@ -48,7 +50,7 @@ class Codex(Program):
             ]
             options += await self._tools_off(folder)
             argv = ["codex", "exec", *_CONFINED, *options, f"--output-schema={schema}", "-"]
-            return _reply(await self.run(argv, folder, turn.text))
+            return _reply(await self.run(argv, folder, turn.text, **_NO_FILES))
 
     def _choices(self) -> dict[str, object]:
         chosen = {"model": self.endpoint.model, "model_reasoning_effort": self.settings.effort}
