@@ -18,12 +18,13 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Readers, other writers and `kill -9` leave the old file or the new one, private to the user."""
+def write_atomically(path: Path, data: bytes, *, mode: int = 0o600) -> None:
+    """Readers, other writers and `kill -9` leave the old file or the new one."""
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
     try:
         with os.fdopen(handle, "wb") as file:
             file.write(data)
+            os.fchmod(handle, mode)
         Path(name).replace(path)
     finally:
         Path(name).unlink(missing_ok=True)

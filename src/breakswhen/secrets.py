@@ -1,11 +1,14 @@
 """Finding secret values in text, and masking them without moving a line or breaking syntax."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass, replace
+from typing import Any, TypeVar, cast
 
 import re2
 
 MASK = "MASKED_SECRET"
+
+T = TypeVar("T")
 
 _PRIVATE_KEY = "a private key"
 _ASSIGNED = r"""["']?\]?\s*(?::\s*\w+\s*=|:=|=>|[:=,])\s*[bru]?["'`]?"""
@@ -32,6 +35,10 @@ _PATTERNS: tuple[tuple[str | None, str], ...] = (
 )
 _ANY_SECRET = re2.compile("|".join(pattern for _, pattern in _PATTERNS).encode())
 _KEY_BLOCK = re2.compile(rb"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END |\z)")
+_KEY_TAIL = re2.compile(
+    rb"((?:[A-Za-z0-9+/=]{60,}\s+)+(?:[A-Za-z0-9+/=]+\s+)?)-----END [A-Z0-9 ]*PRIVATE KEY"
+)
+"""What a hunk's context or the last lines of a log show of a key."""
 _KEY_PIECE = re2.compile(rb"\\[rn]|([A-Za-z0-9+/][A-Za-z0-9+/=]+)")
 _KEY_GLUE = re2.compile(rb"""(?:\\[rn]|[\s"'`+,.#*>\\])*""")
 _KEY_VARIABLE = re2.compile(r"(?i)(?:KEY|TOKEN|SECRET|PASSWORD|TOKEN_BEDROCK)$")
@@ -77,6 +84,19 @@ class Masker:
             position = max(position, end)
         return MASK.encode().join([*kept, data[position:]]).decode(errors="replace")
 
+    def mask_within(self, value: T) -> T:
+        """`value` with all of its text masked, through dataclasses, mappings and tuples."""
+        masked: Any = value
+        if type(value) is str:
+            masked = self.mask(value)
+        elif is_dataclass(value) and not isinstance(value, type):
+            masked = replace(value, **{name: self.mask_within(item) for name, item in vars(value).items()})
+        elif isinstance(value, Mapping):
+            masked = dict(map(self.mask_within, value.items()))
+        elif isinstance(value, tuple):
+            masked = tuple(map(self.mask_within, value))
+        return cast(T, masked)
+
 
 def find_secrets(data: bytes) -> Iterator[Secret]:
     """Secrets that are certain enough to report, in order. Providers' documented examples are not."""
@@ -94,6 +114,8 @@ def _spans(data: bytes) -> Iterator[tuple[int, int, str | None]]:
     for block in _KEY_BLOCK.finditer(data):
         for index, (start, end) in enumerate(_key_material(data, *block.span(1))):
             yield start, end, _PRIVATE_KEY if index == 0 else None
+    for tail in _KEY_TAIL.finditer(data) if b"PRIVATE KEY" in data else ():
+        yield from ((start, end, None) for start, end in _key_material(data, *tail.span(1)))
 
 
 def _key_material(data: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -11,7 +11,9 @@ from support.repo import Repo
 
 
 def nit(file, quote, fix, **overrides):
-    return finding(file, quote, **{"severity": "nit", "fix": fix, "claim": f"{quote} is wrong"} | overrides)
+    return finding(
+        file, quote, **{"severity": "nit", "fix": fix, "claim": f"{quote} is needless"} | overrides
+    )
 
 
 def read(repo, name):

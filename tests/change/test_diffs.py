@@ -126,6 +126,7 @@ def test_a_damaged_patch_is_read_or_refused_clearly(env, tmp_path, edits):
         PATCH,
         PATCH.replace(b"\n", b"\r\n"),
         b"\xef\xbb\xbf" + PATCH,
+        PATCH.decode().replace("\n", "\r\n").encode("utf-16"),
         PATCH.rstrip(),
         b"\n\n" + PATCH + b"\n\n",
         PATCH.replace(b" a/", b" ").replace(b" b/", b" "),
@@ -155,9 +156,7 @@ def test_a_patch_that_fits_the_checkout_gets_its_whole_files(repo, state):
         assert (change.head.lines("a.py")[0], "other.py" in change.head) == ("pad", True)
 
 
-@pytest.mark.parametrize(
-    "text", [b"hello\n", PATCH.replace(b"a.py", b"../a.py"), PATCH[:-30], PATCH.decode().encode("utf-16")]
-)
+@pytest.mark.parametrize("text", [b"hello\n", PATCH.replace(b"a.py", b"../a.py"), PATCH[:-30]])
 def test_what_is_no_usable_patch_is_an_error_and_never_an_empty_change(repo, text):
     run = repo.run("--diff", "-", stdin=text)
     assert (run.exit_code, "patch" in run.stderr) == (2, True)

@@ -43,7 +43,7 @@ def test_a_file_saved_on_windows_reads_the_same():
         (b"min_confidence = 40", "bad value for `min_confidence`"),
         (b"min_confidence = nan", "bad value for `min_confidence`"),
         (b"fail_on = ", "not valid TOML"),
-        ("voice = 'terse'".encode("utf-16"), "not UTF-8"),
+        ("language = 'Français'".encode("cp1252"), "not UTF-8"),
         (b"base_url = 'http://127.0.0.1:9'", "host-only"),
         (b"[scanners]\nnetwork = true", "host-only"),
     ],

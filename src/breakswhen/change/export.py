@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from breakswhen.change.exclusions import is_binary
+from breakswhen.change.git import on_disk
 from breakswhen.change.tree import Tree
 from breakswhen.processes import scratch_folder
 
@@ -19,9 +20,9 @@ def export(tree: Tree, paths: Iterable[str], *, masked: bool) -> Iterator[Path]:
         for start in range(0, len(wanted), _FILES_IN_MEMORY):
             for path, data in tree.raw(wanted[start : start + _FILES_IN_MEMORY]).items():
                 if not masked:
-                    _write(root / path, data, executable=tree.entries[path][0] == "100755")
+                    _write(on_disk(root, path), data, executable=tree.entries[path][0] == "100755")
                 elif not is_binary(data):
-                    _write(root / path, tree.masker.mask(data.decode(errors="replace")).encode())
+                    _write(on_disk(root, path), tree.masker.mask(data.decode(errors="replace")).encode())
         yield root
 
 

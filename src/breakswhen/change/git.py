@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,9 @@ from pathlib import Path
 
 from breakswhen.errors import Error, UsageError
 from breakswhen.processes import NETWORK_VARIABLES, child_environment
+
+OLDEST = (2, 31)
+"""An older git ignores settings in the environment, and so would run the user's filters."""
 
 # A hook learns from these which repository and which index the commit in progress uses.
 _LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -35,6 +39,15 @@ class GitError(Error):
 
 def decode_path(name: bytes) -> str:
     return name.decode(errors="backslashreplace")
+
+
+def on_disk(root: Path, path: str) -> Path:
+    """Where a tree's `path` is under `root`, whichever encoding the locale gives to file names."""
+    return root / os.fsdecode(path.encode(errors="surrogateescape"))
+
+
+def _install(oldest: tuple[int, int]) -> str:
+    return f"install git {oldest[0]}.{oldest[1]} or later"
 
 
 def records(output: bytes) -> list[bytes]:
@@ -101,13 +114,21 @@ class Git:
                 ["git", *args], cwd=self.directory, env=self.environment, input=stdin, capture_output=True
             )
         except FileNotFoundError as error:
-            raise UsageError(f"cannot run git: {error}", remedy="install git 2.31 or later") from error
+            raise UsageError(f"cannot run git: {error}", remedy=_install(OLDEST)) from error
+
+    def require(self, oldest: tuple[int, int] = OLDEST, *, purpose: str = "breakswhen") -> str:
+        """Its version, in its own words. Raises `UsageError` if that is too old."""
+        version = self.text("version")
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) < oldest:
+            raise UsageError(f"{version} is too old for {purpose}", remedy=_install(oldest))
+        return version
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         done = self.attempt(*args, stdin=stdin)
         if done.returncode:
             cause = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
-            raise GitError(f"git {args[0]} failed: {cause}")
+            remedy = "free some space, or point TMPDIR at another disk" if "No space left" in cause else None
+            raise GitError(f"git {args[0]} failed: {cause}", remedy=remedy)
         return done.stdout
 
     def text(self, *args: str, stdin: bytes = b"") -> str:

@@ -1,8 +1,7 @@
 """A patch as a change: applied to the checkout where it fits, and otherwise read from its own hunks."""
 
 import io
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
+from breakswhen.change import patch_text
 from breakswhen.change.change import Change
 from breakswhen.change.git import Git, decode_path, records
 from breakswhen.change.snapshot import write_index, write_work_tree
@@ -21,9 +21,8 @@ from breakswhen.processes import scratch_folder
 from breakswhen.secrets import Masker
 
 MAX_PATCH_BYTES = 100_000_000
-_LAST_LINE = 2_000_000
-_COLOR = re.compile(rb"\x1b\[[\d;]*m")
-_CRLF_HEADER = re.compile(rb"^(?:diff --git|\+\+\+) .*\r$", re.MULTILINE)
+_MOST_LINES = 10_000_000
+"""In all files together, the blank ones before and between the hunks included."""
 _APPLY = ("apply", "--whitespace=nowarn")
 
 
@@ -35,11 +34,16 @@ class _Trees:
     left_out: tuple[Coverage, ...] = ()
 
 
+_Excerpt = tuple[bytes, Mapping[int, str]]
+"""A file's name, and the lines that a patch shows of one side of it, by number."""
+
+
 @contextmanager
 def open_patch(patch: bytes, directory: Path, environ: Mapping[str, str], masker: Masker) -> Iterator[Change]:
     if len(patch) > MAX_PATCH_BYTES:
         raise Refusal(f"the patch is larger than {MAX_PATCH_BYTES // 1_000_000} MB", remedy="split it")
-    patch = _as_git_wrote_it(patch)
+    patch = patch_text.as_git_wrote_it(patch)
+    patch_text.require_reviewable(patch)
     with _repository(directory, environ) as git, workspace(git, masker) as space:
         commit = git.commit("HEAD")
         checkout = space.tree(commit).oid
@@ -50,18 +54,6 @@ def open_patch(patch: bytes, directory: Path, environ: Mapping[str, str], masker
         # Trees made of excerpts have no settings files, so the checkout's count.
         governing = space.tree(commit) if trees.excerpts is not None else base
         yield replace(change, policy=space.policy(governing, touched), excerpts=trees.excerpts or {})
-
-
-def _as_git_wrote_it(patch: bytes) -> bytes:
-    """Undo what editors and terminals do to a patch. A CR that only content lines have is theirs."""
-    if patch.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise UsageError("the patch is UTF-16 text", remedy="write it with `git diff --output=FILE`")
-    patch = patch.removeprefix(b"\xef\xbb\xbf")
-    if patch.startswith(b"\x1b["):
-        patch = _COLOR.sub(b"", patch)
-    if _CRLF_HEADER.search(patch):
-        patch = patch.replace(b"\r\n", b"\n")
-    return patch if patch.endswith(b"\n") else patch + b"\n"
 
 
 @contextmanager
@@ -76,18 +68,16 @@ def _repository(directory: Path, environ: Mapping[str, str]) -> Iterator[Git]:
 
 
 def _trees(space: Workspace, patch: bytes, checkout: str) -> _Trees:
-    git = space.git
-    # `git diff --no-prefix` names a file alike on both sides, so there is no prefix to strip.
-    strip = "-p0" if re.search(rb"^diff --git (.+) \1$", patch, re.MULTILINE) else "-p1"
-    listing = git.attempt(*_APPLY, strip, "--numstat", "-z", stdin=patch)
+    git, strip = space.git, patch_text.strip_options(patch)
+    listing = git.attempt(*_APPLY, *strip, "--numstat", "-z", stdin=patch)
     if listing.returncode:
         cause = listing.stderr.decode(errors="replace").strip().removeprefix("error: ")
         raise UsageError(f"cannot read the patch: {cause}", remedy="make one with `git diff` or `diff -u`")
     current = write_work_tree(git)[0] if git.has_work_tree else checkout
     for tree in dict.fromkeys((checkout, current)):
-        if after := _applied(git, tree, patch, strip):
+        if after := _applied(git, tree, patch, *strip):
             return _Trees(tree, after)
-        if before := _applied(git, tree, patch, strip, "--reverse"):
+        if before := _applied(git, tree, patch, *strip, "--reverse"):
             return _Trees(before, tree)
     return _from_hunks(git, patch, [row.split(b"\t", 2) for row in records(listing.stdout)])
 
@@ -99,42 +89,49 @@ def _applied(git: Git, tree: str, patch: bytes, *options: str) -> str | None:
 
 def _from_hunks(git: Git, patch: bytes, numstat: list[list[bytes]]) -> _Trees:
     """Trees whose files hold the lines that the patch shows, and blank lines between. Names come from git."""
-    # unidiff stumbles over some names, and needs none: it gets the hunks under a plain header.
-    sections = re.split(
-        rb"(?m)^(?=diff --git )" if b"diff --git " in patch else rb"(?m)^(?=--- .*\n\+\+\+ )", patch
-    )[1:]
+    sections = patch_text.sections(patch)
     if len(sections) != len(numstat) or len({row[2] for row in numstat}) != len(numstat):
         raise UsageError("the patch does not apply here, and is not one diff", remedy="check out its base")
-    sides: tuple[list[bytes], list[bytes]] = ([], [])
-    excerpts, left_out = {}, []
+    sides: tuple[list[_Excerpt], list[_Excerpt]] = ([], [])
+    shown, left_out = {}, []
     for section, (added, _, name) in zip(sections, numstat, strict=True):
         header, at, body = section.partition(b"\n@@ -")
         if not at:
             reason = "binary" if added == b"-" else "no lines change"
             left_out.append(Coverage(decode_path(name), "excluded", reason))
             continue
-        try:
-            hunks = PatchSet(io.StringIO("--- a\n+++ b" + (at + body).decode("latin-1"), newline="\n"))[0]
-        except UnidiffParseError as error:
-            raise UsageError(f"cannot read the patch of {decode_path(name)}: {error}") from error
-        old = {line.source_line_no: line.value for hunk in hunks for line in hunk if line.source_line_no}
-        new = {line.target_line_no: line.value for hunk in hunks for line in hunk if line.target_line_no}
-        excerpts[decode_path(name)] = frozenset(new)
+        old, new = _numbered_lines(name, at + body)
+        shown[decode_path(name)] = frozenset(new)
         for side, lines, marker in zip(sides, (old, new), (b"--- /dev/null", b"+++ /dev/null"), strict=True):
             if marker not in header:
-                side.append(b"100644 %s\t%s\0" % (_blob(git, lines), name))
+                side.append((name, lines))
+    if sum(max(lines, default=0) for side in sides for _, lines in side) > _MOST_LINES:
+        raise Refusal(f"the patch describes files of more than {_MOST_LINES:,} lines", remedy="split it")
     base, head = (_tree_of(git, side) for side in sides)
-    return _Trees(base, head, excerpts, tuple(left_out))
+    return _Trees(base, head, shown, tuple(left_out))
 
 
-def _blob(git: Git, lines: Mapping[int, str]) -> bytes:
-    if (last := max(lines, default=0)) > _LAST_LINE:
-        raise Refusal(f"the patch names line {last:,}, past the limit of {_LAST_LINE:,}")
-    text = "".join(lines.get(number, "\n") for number in range(1, last + 1))
-    return git.run("hash-object", "-w", "--stdin", stdin=text.encode("latin-1")).strip()
+def _numbered_lines(name: bytes, hunks: bytes) -> tuple[dict[int, str], dict[int, str]]:
+    try:
+        # unidiff stumbles over some names, and needs none: it gets the hunks under a plain header.
+        parsed = PatchSet(io.StringIO("--- a\n+++ b" + hunks.decode("latin-1"), newline="\n"))[0]
+    except UnidiffParseError as error:
+        raise UsageError(f"cannot read the patch of {decode_path(name)}: {error}") from error
+    lines = [line for hunk in parsed for line in hunk]
+    return (
+        {line.source_line_no: line.value for line in lines if line.source_line_no},
+        {line.target_line_no: line.value for line in lines if line.target_line_no},
+    )
 
 
-def _tree_of(git: Git, entries: list[bytes]) -> str:
+def _tree_of(git: Git, files: Sequence[_Excerpt]) -> str:
+    with scratch_folder() as scratch:
+        for index, (_, lines) in enumerate(files):
+            text = "".join(lines.get(number, "\n") for number in range(1, max(lines, default=0) + 1))
+            (scratch / str(index)).write_bytes(text.encode("latin-1"))
+        paths = b"".join(b"%s/%d\n" % (bytes(scratch), index) for index in range(len(files)))
+        blobs = git.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=paths).split()
+    entries = (b"100644 %s\t%s\0" % (blob, name) for blob, (name, _) in zip(blobs, files, strict=True))
     git.run("read-tree", "--empty")
     done = git.attempt("update-index", "-z", "--index-info", stdin=b"".join(entries))
     if done.returncode or done.stderr:  # git only warns of a path such as ../x, and drops it.

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from breakswhen.change.exclusions import holds_credentials
+from breakswhen.change.git import on_disk
 from breakswhen.change.tree import Tree
 from breakswhen.errors import UsageError
 
@@ -57,10 +58,10 @@ class Policy:
             return {}
         root = self.checkout.git.directory
         own = (path for path in paths if path not in self.foreign and not holds_credentials(path))
-        on_disk = {path: data for path in own if (data := _read_plain_file(root / path)) is not None}
-        committed = self.checkout.raw(on_disk)
+        found = {path: data for path in own if (data := _read_plain_file(on_disk(root, path))) is not None}
+        committed = self.checkout.raw(found)
         # A checkout may have converted line endings, which is no edit.
-        return {p: data for p, data in on_disk.items() if data.split() != committed.get(p, b"\0").split()}
+        return {p: data for p, data in found.items() if data.split() != committed.get(p, b"\0").split()}
 
 
 def _read_plain_file(file: Path) -> bytes | None:

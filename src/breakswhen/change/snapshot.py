@@ -45,22 +45,29 @@ def write_work_tree(git: Git) -> tuple[str, tuple[Coverage, ...]]:
     filters = _filter_drivers(git)
     git = git.with_config({f"filter.{name}.{key}": "" for name in filters for key in ("clean", "process")})
     git = git.with_config({f"filter.{name}.required": "false" for name in filters})
+    # git would silently drop a name such as `git~1`, which can harm only a checkout.
+    git = git.with_config({"core.protectNTFS": "false"})
     listing = git.run("ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard")
     tags = {row[2:]: row[:1] for row in records(listing)}
     dirty = [name for name, tag in tags.items() if tag != b"?" or not _is_our_output(git.directory, name)]
-    left_out = _filtered(git, dirty, filters)
-    left_out |= {name: why for name in dirty if (why := _cannot_add(git.directory, name))}
-    replaced = {name for name in dirty if _is_plain_folder(git.directory / os.fsdecode(name))}
-    added = [name for name in dirty if name not in left_out and name not in replaced]
+    replaced = {name for name in dirty if tags[name] != b"?" and _gave_way(git.directory, name)}
+    present = [name for name in dirty if name not in replaced]
+    left_out = _filtered(git, present, filters)
+    left_out |= {name: why for name in present if (why := _cannot_add(git.directory, name))}
+    added = [name for name in present if name not in left_out]
     for flags, names in ((["--force-remove"], replaced), (["--add", "--remove", "--replace"], added)):
         if names:
             git.run("update-index", *flags, "-z", "--stdin", stdin=b"\0".join([*names, b""]))
     return write_index(git), tuple(left_out.values())
 
 
-def _is_plain_folder(path: Path) -> bool:
-    """Where the index has a file, git adds a submodule in its place but refuses a folder."""
-    return path.is_dir() and not path.is_symlink() and not (path / ".git").exists()
+def _gave_way(root: Path, name: bytes) -> bool:
+    """Whether a tracked file has become a folder, or its folder a link. git refuses to update either."""
+    path = Path(os.fsdecode(name))
+    if any((root / folder).is_symlink() for folder in path.parents[:-1]):
+        return True
+    file = root / path
+    return file.is_dir() and not file.is_symlink() and not (file / ".git").exists()
 
 
 def _filter_drivers(git: Git) -> set[str]:
@@ -86,8 +93,10 @@ def _cannot_add(root: Path, name: bytes) -> Coverage | None:
         return Coverage(path.removesuffix("/"), "excluded", "nested repository")
     try:
         status = file.lstat()
-        if not stat.S_ISREG(status.st_mode):
+        if stat.S_ISLNK(status.st_mode) or stat.S_ISDIR(status.st_mode):
             return None
+        if not stat.S_ISREG(status.st_mode):
+            return Coverage(path, "unreviewed", "not a regular file")
         with file.open("rb") as opened:
             if status.st_size <= MAX_FILE_BYTES:
                 return None

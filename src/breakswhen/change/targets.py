@@ -37,6 +37,7 @@ class Workspace:
 
 @contextmanager
 def workspace(git: Git, masker: Masker) -> Iterator[Workspace]:
+    git.require()
     with scratch_folder() as scratch:
         (scratch / "objects").mkdir()
         yield Workspace(with_private_index(git, scratch / "index").writing_to(scratch / "objects"), masker)

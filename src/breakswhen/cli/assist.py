@@ -21,8 +21,8 @@ def run(kind: Kind, options: Options) -> None:
         text, gaps = asyncio.run(_write(kind, change, gateway, options))
     click.echo(inert.terminal(text))
     for gap in gaps:
-        click.echo(inert.line(f"The review was not complete, so a defect may lack its test: {gap}"), err=True)
-    click.echo(wording.spending(sum((call.usage for call in gateway.calls), Usage())), err=True)
+        host.tell(f"The review was not complete, so a defect may lack its test: {gap}")
+    host.tell(wording.spending(sum((call.usage for call in gateway.calls), Usage())))
 
 
 async def _write(kind: Kind, change: Change, gateway: Gateway, options: Options) -> tuple[str, list[str]]:

@@ -1,19 +1,23 @@
 """What a command takes from the machine that it runs on: settings, keys and somewhere to report."""
 
 import io
+import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
+
+import click
 
 from breakswhen import __version__
 from breakswhen.change import Git
 from breakswhen.cli.options import Options
 from breakswhen.cli.progress import Progress
+from breakswhen.cli.streams import trace_file
 from breakswhen.engines import Gateway
-from breakswhen.errors import UsageError
+from breakswhen.report import inert
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings, Sources
 from breakswhen.trace import Listener, Trace, json_lines
@@ -42,6 +46,10 @@ class Host:
     def gateway(self, settings: Settings) -> Gateway:
         return Gateway(settings, self.environ, self.trace)
 
+    def tell(self, text: str) -> None:
+        """Print a remark on standard error."""
+        click.echo(inert.terminal(self.masker.mask(text)), err=True)
+
 
 @contextmanager
 def open_host(options: Options) -> Iterator[Host]:
@@ -54,7 +62,7 @@ def open_host(options: Options) -> Iterator[Host]:
         stack.callback(progress.stop)
         listeners: list[Listener] = [progress.listen]
         if options.get("debug"):
-            listeners.append(json_lines(stack.enter_context(_open_trace(options["debug"])), masker))
+            listeners.append(json_lines(stack.enter_context(trace_file(options["debug"])), masker))
         trace = Trace(tuple(listeners))
         trace("start", breakswhen=__version__)
         color = not options.get("no_color") and "NO_COLOR" not in environ
@@ -75,15 +83,9 @@ def _dotenv_keys(named_keys: list[str]) -> dict[str, str]:
         return {}
     from dotenv import dotenv_values
 
-    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    data = file.read_bytes()
+    text = data.decode(json.detect_encoding(data), errors="replace")
     values = dotenv_values(stream=io.StringIO(text), interpolate=False).items()
     return {
         name: value for name, value in values if value and (name.endswith("_API_KEY") or name in named_keys)
     }
-
-
-def _open_trace(path: Path) -> TextIO:
-    if path.is_symlink():
-        raise UsageError(f"{path} is a link, and the trace is never written through one")
-    path.unlink(missing_ok=True)  # It may be a hard link.
-    return open(path, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600))

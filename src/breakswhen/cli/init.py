@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from breakswhen.cache import write_atomically
 from breakswhen.change import Git
 from breakswhen.errors import UsageError
 from breakswhen.settings import REPOSITORY_FILE, host_file
@@ -42,8 +43,7 @@ def command(force: bool) -> None:
     file = git.directory / REPOSITORY_FILE
     if os.path.lexists(file) and not force:
         raise UsageError(f"{file} exists", remedy="pass --force to replace it")
-    file.unlink(missing_ok=True)
-    file.write_text(_TEMPLATE, encoding="utf-8")
+    write_atomically(file, _TEMPLATE.encode(), mode=0o644)
     click.echo(f"Wrote {file}.")
     click.echo(f"Your own settings, such as `model`, go in {host_file()}.")
     click.echo(

@@ -2,16 +2,19 @@
 
 import gc
 import importlib
-import io
 import os
+import re
 import signal
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from types import FrameType
 from typing import NoReturn
 
 import click
 
 from breakswhen import __version__
+from breakswhen.cli.streams import standard_streams
 from breakswhen.errors import Error
 
 # Listed here so that `--help` imports none of them.
@@ -55,26 +58,30 @@ class _Commands(click.Group):
         )
 
     def invoke(self, ctx: click.Context) -> object:
-        try:
+        with _failures_told():  # Inside click's own handler, which would exit 1 on Ctrl-C or a closed pipe.
             return super().invoke(ctx)
-        except Error as error:
-            _fail(str(error), error.remedy, error.exit_code)
-        except (KeyboardInterrupt, click.Abort):
-            _fail("interrupted", None, _INTERRUPTED)
-        except BrokenPipeError:
-            # Python flushes at exit, which would fail again. Exit 1 would read as a finding.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            sys.exit(Error.exit_code)
-        except OSError as error:
-            _fail(str(error), None, Error.exit_code)
-        except (click.ClickException, click.exceptions.Exit):
-            raise
-        except Exception as error:  # noqa: BLE001 - Python's own exit code, 1, would read as a finding.
-            import traceback
 
-            where = traceback.extract_tb(error.__traceback__)[-1]
-            cause = f"unexpected {type(error).__name__} at {where.filename}:{where.lineno}: {error}"
-            _fail(cause, "this is a fault in breakswhen; please report it", Error.exit_code)
+
+@contextmanager
+def _failures_told() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        _fail(str(error), error.remedy, error.exit_code)
+    except (KeyboardInterrupt, click.Abort):
+        _fail("interrupted", None, _INTERRUPTED)
+    except BrokenPipeError:
+        sys.exit(Error.exit_code)
+    except OSError as error:
+        _fail(re.sub(r"^\[Errno \d+\] ", "", str(error)), None, Error.exit_code)
+    except (click.ClickException, click.exceptions.Exit):
+        raise
+    except Exception as error:  # noqa: BLE001 - Python's own exit code, 1, would read as a finding.
+        import traceback
+
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"unexpected {type(error).__name__} at {where.filename}:{where.lineno}: {error}"
+        _fail(cause, "this is a fault in breakswhen; please report it", Error.exit_code)
 
 
 def _fail(message: str, remedy: str | None, exit_code: int) -> NoReturn:
@@ -100,11 +107,17 @@ def cli() -> None:
     """
 
 
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Do what Ctrl-C would, even in a background job, which its shell has made deaf to Ctrl-C."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(number, frame)
+
+
 def main() -> None:
     # Start-up is mostly imports, which make many objects and no garbage.
     gc.set_threshold(100_000)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
-    cli(prog_name="breakswhen")
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, _interrupt)
+    with standard_streams(), _failures_told():
+        cli(prog_name="breakswhen")

@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -15,7 +16,7 @@ from breakswhen.cli.options import Options
 from breakswhen.cli.targets import check_target, local_rounds, open_target
 from breakswhen.engines import Gateway, as_text
 from breakswhen.errors import UsageError
-from breakswhen.findings import Review, Severity
+from breakswhen.findings import History, Review, Severity
 from breakswhen.report import inert, json, markdown, sarif, terminal, wording
 from breakswhen.review import pipeline
 from breakswhen.review.plan import plan
@@ -57,7 +58,7 @@ def _local(host: Host, options: Options) -> int:
             from breakswhen.review.fixups import apply_fixups
 
             git = Git.discover(Path.cwd(), host.environ)
-            _tell(apply_fixups(review, change, settings, git, os.environ))
+            host.tell(apply_fixups(review, change, settings, git, os.environ))
     return review.exit_code
 
 
@@ -73,13 +74,13 @@ def _commit(host: Host, options: Options) -> int:
         gateway = host.gateway(settings)
         review = _review(change, settings, gateway, host, options)
         if staged.untracked:
-            _tell(f"Untracked, so left out: {', '.join(staged.untracked)}")
+            host.tell(f"Untracked, so left out: {', '.join(staged.untracked)}")
         if review.exit_code or review.status != "complete":
-            _tell("Nothing was committed.")
+            host.tell("Nothing was committed.")
             return review.exit_code
         message = options["message"] or asyncio.run(write_message(change, settings, gateway))
     host.stop_progress()
-    _tell(commit(git, staged, message, os.environ))
+    host.tell(commit(git, staged, message, os.environ))
     return 0
 
 
@@ -96,13 +97,17 @@ def _pull_requests(host: Host, options: Options) -> int:
 def _review(change: Change, settings: Settings, gateway: Gateway, host: Host, options: Options) -> Review:
     rounds = local_rounds(change, settings, options)
     review = asyncio.run(pipeline.review(change, settings, gateway, rounds.recall()))
-    rounds.remember(review.history)
+    is_saved = rounds.remember(review.history)
     _print(review, host, options)
+    if review.calls and not is_saved:
+        host.tell(f"The cache in {settings.cache_dir} cannot be written, so the next review will pay again.")
     return review
 
 
 def _print(review: Review, host: Host, options: Options) -> None:
     host.stop_progress()
+    # Code and a model's words are masked by now, but the names of files, branches and models are not.
+    review = host.masker.mask_within(replace(review, history=History()))
     width, detail = shutil.get_terminal_size().columns, options["usage_detail"]
     extras = {"show_hidden": options["show_hidden"], "prompts": options["agent_prompts"]}
     if options["json"] or options["sarif"] or options["markdown"]:
@@ -119,7 +124,7 @@ def _print(review: Review, host: Host, options: Options) -> None:
         from breakswhen.review.prove import save_proofs
 
         for path in save_proofs(review.findings, options["save_proofs"]):
-            _tell(f"Saved {path}")
+            host.tell(f"Saved {path}")
 
 
 def _show_prompt(host: Host, options: Options) -> int:
@@ -131,22 +136,20 @@ def _show_prompt(host: Host, options: Options) -> int:
     host.stop_progress()
     for number, request in enumerate(requests, 1):
         if len(requests) > 1:
-            _tell(f"Request {number} of {len(requests)}:")
+            host.tell(f"Request {number} of {len(requests)}:")
         text = host.masker.mask(as_text(request))
         click.echo(inert.terminal(text) if sys.stdout.isatty() else text, color=True)
     if requests:
         cost = "price unknown" if estimate.cost_usd is None else f"about ${estimate.cost_usd:.2f}"
-        _tell(f"{wording.count(estimate.calls, 'call')}, about {estimate.input_tokens:,} tokens in, {cost}")
+        host.tell(
+            f"{wording.count(estimate.calls, 'call')}, about {estimate.input_tokens:,} tokens in, {cost}"
+        )
     else:
         reviewed = "all of it has been reviewed (--no-cache shows it afresh)"
-        _tell(
+        host.tell(
             f"Nothing would be sent: {reviewed if planned.setup.scope.files else 'no file needs a review'}."
         )
     return 0
-
-
-def _tell(text: str) -> None:
-    click.echo(inert.terminal(text), err=True)
 
 
 def _check_flags(options: Options) -> None:

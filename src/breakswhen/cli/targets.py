@@ -19,6 +19,11 @@ _EXCLUSIVE = (
 
 
 def check_target(options: Options) -> None:
+    # An unset shell variable must not turn a gate on a branch into one on a clean work tree.
+    if empty := [
+        _NAMES.get(name, f"--{name}") for name in ("target", "base", "head") if options.get(name) == ""
+    ]:
+        raise UsageError(f"the name given for {empty[0]} is empty")
     for group in _EXCLUSIVE:
         given = [_NAMES.get(name, f"--{name}") for name in group if options.get(name)]
         if len(given) > 1:

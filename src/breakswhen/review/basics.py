@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
-from breakswhen.change import Change, FileChange
-from breakswhen.change.diff import Blob
+from breakswhen.change import Change, Entry, FileChange
 from breakswhen.change.exclusions import globs, holds_credentials
 from breakswhen.change.tree import REGULAR_MODES
 from breakswhen.evidence.syntax import breaks_syntax
-from breakswhen.findings import Category, Finding, Severity
+from breakswhen.findings import Category, Coverage, Finding, Severity
 from breakswhen.review.places import MAX_QUOTE
-from breakswhen.review.scope import Scope
+from breakswhen.review.scope import CREDENTIAL_FILE, Scope, contents
 from breakswhen.secrets import MASK, find_secrets
 from breakswhen.settings import Settings
 
@@ -20,16 +20,13 @@ SOURCE = "breakswhen"
 _HARD_CODED_CREDENTIALS = 798
 _LEAK = "anyone who can read the repository or its history uses it; remove it and rotate it"
 _MOST_IN_A_FILE = 20
+_SEARCHED_THOUGH_EXCLUDED = (CREDENTIAL_FILE, "lockfile", "generated", "minified", "snapshot")
 _OFTEN_HARMLESS = re.compile(r"\.(?:npmrc|envrc|pem|tfvars(?:\.json)?|(?:aws|azure)/(?!credentials).*)\Z")
 _SETS_A_SECRET = re.compile(rb"""(?i)(?:password|secret|token|_auth|key)["']? ?[:=] ?["']?[\w/+-]{6}""")
 
 
 def basic_findings(change: Change, scope: Scope, settings: Settings) -> tuple[Finding, ...]:
-    found = list(_credential_files(change, settings))
-    with_masks = [file for file in scope.files if any(MASK in line for line in file.new)]
-    blobs = change.git.blobs([side.oid for file in with_masks for side in file.entry.sides])
-    for file in with_masks:
-        found += list(_secrets(file, blobs))[:_MOST_IN_A_FILE]
+    found = list(_leaks(change, scope, settings))
     for file in scope.files:
         conflicts = list(_conflicts(file))[:_MOST_IN_A_FILE]
         found += conflicts or (() if change.excerpts else _syntax(file))
@@ -45,34 +42,43 @@ def _at(file: FileChange, line: int, finding: Finding) -> Finding:
     return replace(finding, line=line, end_line=line, quote=file.new[line - 1][:MAX_QUOTE], in_diff=True)
 
 
-def _credential_files(change: Change, settings: Settings) -> Iterator[Finding]:
+def _leaks(change: Change, scope: Scope, settings: Settings) -> Iterator[Finding]:
+    """A secret is as public in a file that no model reads. Only vendored code has too many harmless ones."""
     ignored = globs(settings.ignore)
-    for entry in change.entries:
-        new = None if entry.old or ignored.match_file(entry.path) else entry.new
-        if (
-            new
-            and new.mode in REGULAR_MODES
-            and holds_credentials(new.path)
-            and not _is_harmless(new, change)
-        ):
-            yield _finding(new.path, "secret", "credential-file", "A file of credentials is added", _LEAK)
+    unread = {each.file for each in scope.coverage if each.reason in _SEARCHED_THOUGH_EXCLUDED}
+    entries = [file.entry for file in scope.files if any(MASK in line for line in file.new)]
+    entries += (
+        entry
+        for entry in change.entries
+        if entry.path in unread and not ignored.match_file(entry.path)
+        if entry.new and entry.new.mode in REGULAR_MODES
+    )
+    for entry, content in contents(change, entries):
+        old, new = (b"", b"") if isinstance(content, Coverage) else content
+        if _adds_credential_file(entry, new):
+            yield _finding(entry.path, "secret", "credential-file", "A file of credentials is added", _LEAK)
+        else:
+            yield from islice(_secrets(entry.path, old, new, scope), _MOST_IN_A_FILE)
 
 
-def _is_harmless(file: Blob, change: Change) -> bool:
-    """No model sees these, but projects commit them so often that only their content can accuse them."""
-    if not _OFTEN_HARMLESS.search(file.path):
+def _adds_credential_file(entry: Entry, data: bytes) -> bool:
+    if not holds_credentials(entry.path) or (entry.old and holds_credentials(entry.old.path)):
         return False
-    data = change.git.blobs([file.oid])[file.oid]
-    return not (_SETS_A_SECRET.search(data) or any(find_secrets(data)))
+    # No model sees these, but projects commit them so often that only their content can accuse them.
+    if _OFTEN_HARMLESS.search(entry.path):
+        return bool(_SETS_A_SECRET.search(data)) or any(find_secrets(data))
+    return True
 
 
-def _secrets(file: FileChange, blobs: dict[str, bytes]) -> Iterator[Finding]:
-    old, new = (blobs[side.oid] if side else b"" for side in (file.entry.old, file.entry.new))
+def _secrets(path: str, old: bytes, new: bytes, scope: Scope) -> Iterator[Finding]:
     known = {secret.digest for secret in find_secrets(old)}
     for secret in find_secrets(new):
         if secret.digest not in known:
-            claim = f"The change adds {secret.kind}"
-            yield _at(file, secret.line, _finding(file.path, "secret", "added-secret", claim, _LEAK))
+            finding = _finding(path, "secret", "added-secret", f"The change adds {secret.kind}", _LEAK)
+            if file := scope.by_path.get(path):
+                yield _at(file, secret.line, finding)
+            else:
+                yield replace(finding, line=secret.line, end_line=secret.line)
 
 
 def _conflicts(file: FileChange) -> Iterator[Finding]:

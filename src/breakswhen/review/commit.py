@@ -11,6 +11,8 @@ from breakswhen.change.snapshot import with_private_index, write_index
 from breakswhen.errors import Error, UsageError
 from breakswhen.processes import scratch_folder
 
+_HAS_HOOK_RUN = (2, 36)
+
 
 @dataclass(frozen=True)
 class Staged:
@@ -30,6 +32,7 @@ def tree_to_commit(git: Git, *, only_staged: bool = False) -> Staged:
     """What is staged and, as in `git commit --all`, the changes to tracked files. The index is untouched."""
     if not git.has_work_tree:
         raise UsageError("there is no work tree here, so there is nothing to commit")
+    git.require(_HAS_HOOK_RUN, purpose="--commit")
     parent, branch = git.commit("HEAD"), _branch(git)
     with scratch_folder() as scratch:
         private = with_private_index(git, scratch / "index")

@@ -13,12 +13,21 @@ _PLACEHOLDER = re.compile(
     r"|<(?:your|insert)[ _-]|\bYOUR_[A-Z]|^\s*```",
     re.MULTILINE | re.IGNORECASE,
 )
+_NO_FIX = re.compile(r"(?:null|none|n/?a|no fix|-+)\.?", re.IGNORECASE)
+_NEEDLESS = re.compile(
+    r"\b(?:unused|unreachable|unnecessary|needless|redundant|duplicated?|leftover|stray|debug)", re.IGNORECASE
+)
 
 
 def with_checked_fix(finding: Finding, fix: str | None, place: Place, code: Code) -> Finding:
-    if fix is None:
+    if fix is None or _NO_FIX.fullmatch(fix.strip()):
         return finding
     fix = fix.replace("\r\n", "\n").strip("\n")
+    if not fix.strip():
+        # Weak models write "" for null, and applying that would delete the faulty code.
+        if not _NEEDLESS.search(finding.claim):
+            return finding
+        fix = ""
     fault = _fault(fix, finding.file, place, code)
     return replace(finding, fix_withheld=fault) if fault else replace(finding, fix=fix)
 
@@ -40,7 +49,7 @@ def _fault(fix: str, path: str, place: Place, code: Code) -> str | None:
         return "it touches a masked secret"
     if "\ufffd" in fix + replaced:
         return "the line is not valid UTF-8"
-    if fix.split() == replaced.split() and fix.rstrip() == replaced.rstrip():
+    if fix.rstrip() == replaced.rstrip():
         return "it changes nothing"
     if len(_PLACEHOLDER.findall(fix)) > len(_PLACEHOLDER.findall(replaced)):
         return "it holds a placeholder"

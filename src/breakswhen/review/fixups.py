@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from breakswhen.change import Change, Git
-from breakswhen.change.git import GitError
+from breakswhen.change.git import GitError, on_disk
 from breakswhen.change.tree import masked_lines
 from breakswhen.errors import Error, Refusal
 from breakswhen.evidence.syntax import syntax_errors
@@ -66,7 +66,9 @@ def apply_fixups(
     _require_no_new_syntax_errors(reviewed, fixed, change)
     numbers = ", ".join(f"#{number}" for number in sorted(fix.number for fix in fixes))
     if not change.head_commit:
-        _write_all({git.directory / p: _patched(_on_disk(git, p, reviewed[p]), by_path[p]) for p in by_path})
+        _write_all(
+            {on_disk(git.directory, p): _patched(_unedited(git, p, reviewed[p]), by_path[p]) for p in by_path}
+        )
         return f"Fixed {numbers} in {', '.join(by_path)}"
     if not git.commit(change.head_commit):
         _copy_history(change, change.head_commit, git)
@@ -132,8 +134,8 @@ def _require_no_new_syntax_errors(
             raise Refusal(f"no fixups: together they would break the syntax of {path}", remedy=_BY_HAND)
 
 
-def _on_disk(git: Git, path: str, reviewed: bytes) -> bytes:
-    file = git.directory / path
+def _unedited(git: Git, path: str, reviewed: bytes) -> bytes:
+    file = on_disk(git.directory, path)
     if file.is_file() and file.resolve() == file:
         data = file.read_bytes()
         # git may store a file with other line endings than it has here.
@@ -173,7 +175,8 @@ def _commit(user: Git, change: Change, parent: str, contents: Mapping[str, bytes
         private.run("read-tree", parent)
         for path, data in contents.items():
             blob = private.text("hash-object", "-w", "--stdin", stdin=data)
-            private.run("update-index", "--cacheinfo", f"{change.head.entries[path][0]},{blob},{path}")
+            entry = f"{change.head.entries[path][0]} {blob}\t{path}\0"
+            private.run("update-index", "-z", "--index-info", stdin=entry.encode())
         tree = private.text("write-tree")
     signs = user.text("config", "--type=bool", "--default=false", "commit.gpgSign") == "true"
     return user.text(

@@ -1,5 +1,6 @@
 """What the project has told its reviewers: guideline files and rules."""
 
+import json
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -7,7 +8,6 @@ from pathlib import PurePosixPath
 from breakswhen.change import Change
 from breakswhen.change.exclusions import globs
 from breakswhen.change.policy import beside_and_above
-from breakswhen.change.tree import masked_lines
 from breakswhen.review import prompts
 from breakswhen.settings import REPOSITORY_FILE, Settings
 from breakswhen.settings.schema import Rule
@@ -59,16 +59,14 @@ def read_guidelines(
     listed = [str(PurePosixPath(name)) for name in settings.guidelines]
     names = [*listed, *_FOR_REVIEWERS, *beside_and_above(paths, _NESTED), "CLAUDE.md"]
     files = change.policy.read(names)
-    texts = {
-        **hosts,
-        **{name: "\n".join(masked_lines(data, change.head.masker)) for name, data in files.items()},
-    }
+    texts = {**hosts, **{name: _text(data) for name, data in files.items()}}
+    mask = change.head.masker.mask
     notes = [f"The guideline file {name} was not found." for name in listed if name not in files]
     documents: list[Guideline] = []
     room = MAX_CHARACTERS
     for name, whole in texts.items():
         folder = name.removesuffix(_NESTED) if name.endswith(f"/{_NESTED}") and name not in listed else ""
-        text = whole.strip()
+        text = mask(whole).strip()
         if any(each.text == text and folder.startswith(each.folder) for each in documents):
             continue
         if len(text) > room:
@@ -76,7 +74,12 @@ def read_guidelines(
         if text := text[:room]:
             documents.append(Guideline(name, text, folder))
             room -= len(text)
-    return Guidelines(tuple(documents), settings.rules, (*notes, *_self_steering(change, names)))
+    rules = tuple(rule.model_copy(update={"text": mask(rule.text)}) for rule in settings.rules)
+    return Guidelines(tuple(documents), rules, (*notes, *_self_steering(change, names)))
+
+
+def _text(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), errors="replace").replace("\r\n", "\n")
 
 
 def _heading(guideline: Guideline) -> str:

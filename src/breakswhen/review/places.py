@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, islice
 
 from breakswhen.change import Change, FileChange, Hunk
@@ -14,6 +15,8 @@ from breakswhen.review.scope import Scope
 MAX_QUOTE = 2_000
 
 _GUTTER = re.compile(r"^\s*(?:[+-]?\s*\d+\s?[+\-|:]?|[+-])", re.MULTILINE)
+_AROUND_A_NAME = re.compile(r"""^[`'"]|(?::\d+(?:[-:]\d+)?)?[`'"]?$""")
+_FENCE = re.compile(r"\A```\w*\n")
 _NEAR = 5
 _MOST_MATCHES = 10_000
 
@@ -53,13 +56,22 @@ class Code:
 
     def path(self, named: str) -> str | None:
         """The file that a model means by `named`."""
-        renamed = {file.entry.old.path: file.path for file in self.scope.files if file.entry.old}
-        for path in (named, re.sub(r"^(?:\./|[ab]/|/)", "", named.strip())):
+        bare = _AROUND_A_NAME.sub("", named.strip()).replace("\\", "/")
+        for path in (named, bare, re.sub(r"^(?:\./|[ab]/|/)", "", bare)):
             if path in self.scope.by_path or path in self.change.head:
                 return path
-            if path in renamed:
-                return renamed[path]
-        return None
+            if path in self._aliases:
+                return self._aliases[path]
+        alike = [
+            path for path in self.scope.by_path if path.endswith(f"/{bare}") or bare.endswith(f"/{path}")
+        ]
+        return alike[0] if len(alike) == 1 else None
+
+    @cached_property
+    def _aliases(self) -> Mapping[str, str]:
+        """Each changed file by its old name too, and by its names as the model saw them."""
+        mask = self.change.head.masker.mask
+        return {mask(side.path): file.path for file in self.scope.files for side in file.entry.sides}
 
     def lines(self, path: str) -> Lines:
         file = self.scope.by_path.get(path)
@@ -73,7 +85,8 @@ class Code:
             nearness = (distance > 0) + (distance > _NEAR) if line else 0
             return nearness, not place.changed, not place.whole_lines, bool(place.old_line), distance
 
-        for text in (quote, _GUTTER.sub("", quote)):
+        bare = _FENCE.sub("", quote.strip()).strip("`")
+        for text in dict.fromkeys((quote, bare, _GUTTER.sub("", bare), bare.replace("\\n", "\n"))):
             if places := [*self.present(path, text), *self.removed(path, text)]:
                 return min(places, key=unlikeliness)
         return None

@@ -48,7 +48,7 @@ def select(change: Change, settings: Settings) -> Scope:
 
     texts: dict[Entry, tuple[bytes, bytes]] = {}
     total = 0
-    for entry, content in _contents(change, candidates):
+    for entry, content in contents(change, candidates):
         by_default = settings.ignore_defaults and entry.path not in marked
         if isinstance(content, Coverage):
             aside[entry.path] = content
@@ -63,9 +63,15 @@ def select(change: Change, settings: Settings) -> Scope:
     hunks = hunks_of(change.git, list(texts)) if texts else []
     _refuse_past(sum(hunk.size for each in hunks for hunk in each), settings.max_lines, "lines", "max_lines")
     files = []
+    replaced = {each.path for each in change.entries if each.new and each.new.mode not in REGULAR_MODES}
     for (entry, (old, new)), whole in zip(texts.items(), hunks, strict=True):
         before, after = (masked_lines(data, change.head.masker) for data in (old, new))
-        files.append(FileChange(entry, before, after, cut(whole, before, after), _remarks(entry, old, new)))
+        remarks = (
+            ("a link or a submodule takes its place",)
+            if entry.path in replaced
+            else _remarks(entry, old, new)
+        )
+        files.append(FileChange(entry, before, after, cut(whole, before, after), remarks))
     notes = tuple(
         f"{entry.path} was reviewed: a header that the change itself adds cannot mark it as generated."
         for entry, (_, new) in texts.items()
@@ -77,11 +83,11 @@ def select(change: Change, settings: Settings) -> Scope:
 def _by_name(change: Change, settings: Settings, marked: Mapping[str, str | None]) -> Iterator[Coverage]:
     ignored = globs(settings.ignore)
     for entry in change.entries:
-        path, mode = entry.path, entry.sides[-1].mode
+        path, modes = entry.path, {side.mode for side in entry.sides}
         if any(holds_credentials(side.path) for side in entry.sides):
             yield Coverage(path, "excluded", CREDENTIAL_FILE)
-        elif mode not in REGULAR_MODES:
-            yield Coverage(path, "excluded", "submodule" if mode == "160000" else "symbolic link")
+        elif modes.isdisjoint(REGULAR_MODES):
+            yield Coverage(path, "excluded", "submodule" if "160000" in modes else "symbolic link")
         elif ignored.match_file(path):
             yield Coverage(path, "excluded", "ignored by the settings")
         elif settings.ignore_defaults and (kind := marked.get(path, kind_by_name(path))):
@@ -89,11 +95,12 @@ def _by_name(change: Change, settings: Settings, marked: Mapping[str, str | None
 
 
 def _as_regular(entry: Entry) -> Entry:
-    """A file that replaces a link or a submodule is all new."""
-    return Entry(entry.path, None, entry.new) if entry.old and entry.old.mode not in REGULAR_MODES else entry
+    """A file that replaces a link or a submodule is all new, and one that gives way to either is deleted."""
+    old, new = (side if side and side.mode in REGULAR_MODES else None for side in (entry.old, entry.new))
+    return Entry(entry.path, old, new)
 
 
-def _contents(
+def contents(
     change: Change, entries: Sequence[Entry]
 ) -> Iterator[tuple[Entry, tuple[bytes, bytes] | Coverage]]:
     """Both sides of each entry, read in batches so that large binary files are never all in memory."""

@@ -55,11 +55,15 @@ class LocalRounds:
         related = exact or any(entry.path in history.seen for entry in self.change.entries)
         return history if related else History()
 
-    def remember(self, history: History) -> None:
-        if self.settings.cache and history.key:
-            data = dump(history)
-            for key in self._keys:
-                Cache(self.settings.cache_dir).put(key, data)
+    def remember(self, history: History) -> bool:
+        """False if the cache cannot be written."""
+        if not (self.settings.cache and history.key):
+            return True
+        data = dump(history)
+        # A secret can stand in a file's name, which would be of no use masked. The replies are still stored.
+        if self.change.head.masker.mask(data.decode()) != data.decode():
+            return True
+        return all(Cache(self.settings.cache_dir).put(key, data) for key in self._keys)
 
     @property
     def _keys(self) -> tuple[str, str]:

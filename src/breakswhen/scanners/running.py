@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from breakswhen.change import Tree
 from breakswhen.change.export import export
+from breakswhen.change.git import on_disk
 from breakswhen.findings import squeeze
 from breakswhen.processes import NETWORK_VARIABLES, Finished, child_environment, run_program, scratch_folder
 from breakswhen.scanners.results import Output, ScannerFailed
@@ -51,16 +52,17 @@ class Launcher:
         with export(tree, copied, masked=False) as root, scratch_folder() as empty:
             if configured:
                 self._lend_packages(root)
-            for path in paths:
-                scanner.prepare(root / path)
+            copies = {on_disk(root, path): path for path in paths}
+            for copy in copies:
+                scanner.prepare(copy)
             cwd, report = root if scanner.is_known or configured else empty, empty / "report"
-            files = [f"./{path}" if cwd == root else str(root / path) for path in paths]
+            files = [f"./{copy.relative_to(root)}" if cwd == root else str(copy) for copy in copies]
             extra = scanner.when_configured if configured else scanner.isolation
             extra += scanner.for_forks if self.fork else ()
             argv = [self.find(scanner) or "", *_expand([*scanner.command[1:], *extra], files, report)]
             done = await run_program(argv, cwd=cwd, env=self._environment(scanner), seconds=seconds)
-            output = _read(scanner, done, report)
-        placed = _placed(output, {root / path: path for path in paths}, cwd)
+            output = _read(scanner, replace(done, stderr=tree.masker.mask(done.stderr)), report)
+        placed = _placed(output, copies, cwd)
         if not configured and (lost := len(output.results) - len(placed.results)):
             return replace(placed, failure=f"{lost} of its results name no file that it was given")
         return placed
@@ -88,6 +90,13 @@ def _expand(arguments: Sequence[str], files: Sequence[str], report: Path) -> Ite
             yield argument.replace(REPORT, str(report))
 
 
+def read_report(scanner: Scanner, data: bytes) -> Output:
+    try:
+        return scanner.read(json.loads(data))
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise ScannerFailed(f"its report cannot be read: {error!r}") from error
+
+
 def _read(scanner: Scanner, done: Finished, report: Path) -> Output:
     alarm = "".join(re.findall(scanner.alarm, done.stderr)[:1]) if scanner.alarm else ""
     if done.code == scanner.nothing_to_scan:
@@ -97,9 +106,9 @@ def _read(scanner: Scanner, done: Finished, report: Path) -> Output:
     if done.code not in scanner.exit_codes:
         raise crash
     try:
-        output = scanner.read(json.loads(report.read_bytes() if report.exists() else done.stdout.encode()))
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise crash if done.code else ScannerFailed(f"its report cannot be read: {error!r}") from error
+        output = read_report(scanner, report.read_bytes() if report.exists() else done.stdout.encode())
+    except ScannerFailed as unreadable:
+        raise crash if done.code else unreadable from None
     if alarm:
         return replace(output, failure=alarm)
     if done.code and not (output.results or output.unparsed or output.failure):
@@ -113,7 +122,7 @@ def _placed(output: Output, paths: Mapping[Path, str], cwd: Path) -> Output:
     def place(location: str) -> str | None:
         # Some scanners write a URI, as SARIF requires, and others a plain path.
         spellings = (location, unquote(location.removeprefix("file:").removeprefix("//")))
-        files = (Path(os.path.normpath(cwd / spelling)) for spelling in spellings)
+        files = (Path(os.path.normpath(on_disk(cwd, spelling))) for spelling in spellings)
         return next((paths[file] for file in files if file in paths), None)
 
     results = tuple(replace(each, path=path) for each in output.results if (path := place(each.path)))

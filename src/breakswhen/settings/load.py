@@ -1,6 +1,7 @@
 """Reading settings from their sources, with errors that name the source and the key."""
 
 import difflib
+import json
 import tomllib
 import typing
 from collections.abc import Iterator, Mapping
@@ -81,10 +82,10 @@ def _read_host(path: Path, *, required: bool) -> Table:
 
 def _parse(data: bytes, source: str) -> Table:
     try:
-        return _checked(tomllib.loads(data.decode("utf-8-sig")), source)
+        return _checked(tomllib.loads(data.decode(json.detect_encoding(data))), source)
     except UnicodeDecodeError as error:
         raise UsageError(f"{source} is not UTF-8 text", remedy="save it as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{source} is not valid TOML: {error}") from error
 
 
