@@ -1,4 +1,4 @@
-"""Time the Action's review step on a small pull request that has few or many comments.
+"""Time the Action's review step on a small pull request that, once opened, gets few or many comments.
 
 GitHub and the model are the tests' stand-ins on loopback, and each run gets a runner with an empty cache.
 On a real network the time follows the number of requests, which are made one after another.

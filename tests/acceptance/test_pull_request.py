@@ -28,7 +28,9 @@ SETTINGS = "github.check = true"
 FAULTS = [(502, False), (502, True), (403, False), (429, False)]
 """A status, and whether the request takes effect all the same."""
 
-exhaustive = pytest.mark.skipif(not os.environ.get("TEST_EXHAUSTIVE"), reason="slow; set TEST_EXHAUSTIVE=1")
+exhaustive = pytest.mark.skipif(
+    not os.environ.get("TEST_ALL_PROGRAMS"), reason="slow; set TEST_ALL_PROGRAMS=1"
+)
 
 
 @pytest.fixture

@@ -236,3 +236,10 @@ def test_the_merge_queue_does_not_take_a_job_of_the_same_name_for_our_check(revi
     job = Check(github.new_id(), github.me, "breakswhen", refund_pull.head, "success", "", "", [], "a-job")
     refund_pull.repository.checks.append(job)
     assert reviewer.act(refund_pull.event(name="merge_group")).exit_code == 1
+
+
+def test_a_change_of_which_no_file_was_read_is_not_approved(reviewer, github):
+    reviewer.configure(approve=True)
+    pull = github.repository().open_pull({"uv.lock": "version = 1\n"})
+    reviewer.handle(pull)
+    assert (conclusions(pull), verdicts(pull)) == (["success"], [])

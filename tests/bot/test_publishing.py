@@ -208,3 +208,14 @@ def test_nothing_that_holds_our_own_credential_is_posted(reviewer, refund_pull, 
     with pytest.raises(Refusal, match="one of our own credentials"):
         reviewer.handle(refund_pull, masker=Masker().knowing(secret))
     assert not github.writes
+
+
+def test_the_summary_of_an_ensemble_tells_who_found_what(reviewer, refund_pull, model):
+    reviewer.variables["BREAKSWHEN_MODEL"] = "openai-compatible:one,openai-compatible:two"
+    refund_pull.push({"fee.py": FEE})
+    found = {"one": [ZERO, EMPTY], "two": [ZERO]}
+    model.answers(lambda asked: {"summary": "", "findings": found[asked.body["model"]]})
+    reviewer.handle(refund_pull)
+    assert [thread.path for thread in refund_pull.threads] == ["refund.py", "fee.py"]
+    for words in ("2/2", "1/2", "openai-compatible:two"):
+        assert words in summary(refund_pull)

@@ -52,5 +52,6 @@ def _verdict(visit: Visit, review: Review) -> Verdict | None:
     github = visit.settings.github
     if github.request_changes and review.tripped:
         return "REQUEST_CHANGES"
-    is_clean = review.safe_to_merge and review.models and not visit.state.hides_important
-    return "APPROVE" if github.approve and is_clean else None
+    was_read = review.models and any(each.status == "reviewed" for each in review.coverage)
+    is_clean = review.safe_to_merge and not visit.state.hides_important
+    return "APPROVE" if github.approve and was_read and is_clean else None
