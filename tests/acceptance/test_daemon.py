@@ -60,15 +60,12 @@ def test_a_day_in_the_life_of_a_repository(fleet, shop, model):
     assert {each["name"]: each["runs"] for each in now["contributors"]} == {"author": 2, "maintainer": 1}
     assert "acme/shop: $0.00" in status(fleet)
 
+    fleet.kill("first")  # Or SQLite's journal comes and goes while we look.
     kept = [path for folder in ("state", "first") for path in (fleet.folder / folder).glob("**/*")]
     assert kept
     assert not [path for path in kept if stat.S_IMODE(path.stat().st_mode) & 0o077]
-    formats = fleet.query(
-        "SELECT DISTINCT serialization FROM "
-        + "dbos." * bool(fleet.settings["daemon.database"])
-        + "workflow_status"
-    )
-    assert formats == [("portable_json",)]
+    schema = "dbos" if fleet.settings["daemon.database"] else "main"
+    assert fleet.query(f"SELECT DISTINCT serialization FROM {schema}.workflow_status") == [("portable_json",)]
 
 
 def test_a_living_worker_posts_what_a_dead_one_paid_for(fleet, shop, model, github):
