@@ -88,7 +88,6 @@ def chaos(scale):
                 time.sleep(5)
                 postgres.start()
         fleet.wait(lambda: ended() == count, PATIENCE)
-        fleet.github.violations.clear()  # The stand-in objects to a request that a kill has cut short.
         reviewed = [pull for pull in pulls if CLAIM in "".join(ours(pull)) and pull.threads]
         scanned = [pull for pull in pulls if "only scanners ran" in "".join(ours(pull))]
         return {

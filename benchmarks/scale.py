@@ -110,6 +110,17 @@ def everyday(project: Project) -> Iterator[Row]:
     yield row("After editing one of the 14", [project.run("review", remembering=True)])
 
 
+def other_commands(project: Project) -> Iterator[Row]:
+    project.change(files=10)
+    yield project.time("`ask`, 200 lines", "ask", "What can break?")
+    for command in ("describe", "docstrings", "tests"):
+        yield project.time(f"`{command}`, 200 lines", command)
+    yield project.time("`doctor`", "doctor")
+    yield project.time("`eval`, the 12 built-in cases", "eval")
+    yield project.time("`init`", "init", "--force")
+    yield project.time("`gc`", "gc")
+
+
 def growing(project: Project) -> Iterator[Row]:
     for lines in (20, 400, 4_000, 40_000):
         project.change(files=lines // (2 * FUNCTIONS))
@@ -134,6 +145,7 @@ def refusals(project: Project) -> Iterator[Row]:
 def measurements(project: Project) -> Iterator[Row]:
     project.generate(5_000)
     yield from everyday(project)
+    yield from other_commands(project)
     yield from growing(project)
     yield from refusals(project)
     project.generate(50_000)

@@ -28,7 +28,8 @@ def breakswhen(_: Prompt, found: Sequence[Place]) -> Reply:
         "breaks_when": "Importing the module evaluates 1 / 0 and raises ZeroDivisionError.",
         "fix": None,
     }
-    return Reply(json.dumps({"summary": "Summary.", "findings": [vars(place) | common for place in found]}))
+    findings = [vars(place) | common for place in found]
+    return Reply(json.dumps({"summary": "Summary.", "findings": findings, "text": "What an assist prints."}))
 
 
 def pr_agent(_: Prompt, found: Sequence[Place]) -> Reply:

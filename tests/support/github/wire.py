@@ -101,7 +101,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def read_body(self):
         if self.headers["Transfer-Encoding"] != "chunked":
-            return self.rfile.read(int(self.headers["Content-Length"] or 0))
+            length = int(self.headers["Content-Length"] or 0)
+            if len(body := self.rfile.read(length)) < length:
+                raise ConnectionError("the client was killed")
+            return body
         chunks = []
         while chunk := self.rfile.read(int(self.rfile.readline(), 16) + 2)[:-2]:
             chunks.append(chunk)
