@@ -3,7 +3,8 @@
 import pytest
 
 from breakswhen.evidence.languages import LANGUAGES
-from breakswhen.evidence.syntax import outline, syntax_errors
+from breakswhen.evidence.outline import outlines
+from breakswhen.evidence.syntax import syntax_errors
 
 _BRACES = "int {name}(int n) {{\n  return {body};\n}}\n"
 _CLASS = "class Of{name} {{\n  static int {name}(int n) {{\n    return {body};\n  }}\n}}\n"
@@ -62,7 +63,7 @@ def test_the_grammar_finds_the_function(language):
     path, text = function(language, "netPrice", "1100")
     lines = tuple(text.splitlines())
     assert syntax_errors(path, lines) == []
-    assert "netPrice" in [each.name for each in outline(path, lines) if not each.is_type]
+    assert "netPrice" in [each.name for each in outlines({path: lines})[path] if not each.is_type]
 
 
 def test_an_edited_function_brings_its_caller(shop, language, listing):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from breakswhen.evidence.syntax import syntax_errors
+
 GO = "package a\n\nfunc f() {\n\tg()\n}\n"
 
 
@@ -39,3 +41,21 @@ def test_a_new_error_is_raised_at_its_line(repo, path, before, after, line):
 )
 def test_what_may_be_right_is_not_raised(repo, path, before, after):
     assert raised(repo, path, before, after) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "errors"),
+    [
+        ("a.c", "int f() {\n  if (x) {\n  g();\n}\n", [1]),
+        ("a.java", "class A {\n  // ast-grep-ignore\n  int f() { return 1 }\n}\n", [3]),
+        ("a.go", "package a\nfunc f() { g(``) }\n", []),
+        ("a.yml", "a: [1\nb: 2\n", [1]),
+    ],
+)
+def test_a_token_that_the_grammar_had_to_assume_is_an_error(path, text, errors):
+    assert syntax_errors(path, tuple(text.splitlines())) == errors
+
+
+def test_deeply_nested_code_is_reviewed(repo, model):
+    repo.edit("a.ts", "f(() =>\n" * 5_000 + "1" + ")" * 5_000)
+    assert repo.run("--json").json["status"] == "complete"

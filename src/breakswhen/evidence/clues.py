@@ -8,12 +8,13 @@ from typing import TypeVar
 
 from breakswhen.change import FileChange, Hunk
 from breakswhen.evidence.languages import is_supporting
+from breakswhen.evidence.outline import Definition
 from breakswhen.evidence.source import Source
-from breakswhen.evidence.syntax import Definition, outline
 from breakswhen.evidence.terms import all_terms, calls_in, is_distinctive, is_string, terms_in
 
 _T = TypeVar("_T", str, range)
 _NEAR = 4
+_DEEPEST = 20
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,9 @@ def strongest(clues: Sequence[Clues], keys_of: Callable[[Clues], Iterable[_T]]) 
 class Edited:
     """A changed file, parsed."""
 
-    def __init__(self, file: FileChange) -> None:
+    def __init__(self, file: FileChange, outline: Sequence[Definition]) -> None:
         self.file = file
+        self._outline = outline
         self.path = file.path
         self.old = Source(file.entry.sides[0].path, file.old)
         self.new = Source(file.path, file.new)
@@ -80,10 +82,11 @@ class Edited:
     def _definitions_by_line(self) -> dict[int, tuple[Definition, ...]]:
         """The definitions that hold each line, outermost first."""
         around: dict[int, tuple[Definition, ...]] = {}
-        for definition in outline(self.path, self.file.new) if self.file.hunks else ():
+        for definition in self._outline:
             outer = around.get(definition.lines.start, ())
             chain = (*(other for other in outer if other.lines.stop >= definition.lines.stop), definition)
-            around.update(dict.fromkeys(definition.lines, chain))
+            if len(chain) <= _DEEPEST:
+                around.update(dict.fromkeys(definition.lines, chain))
         return around
 
     def _chains(self, hunk: Hunk) -> list[tuple[Definition, ...]]:

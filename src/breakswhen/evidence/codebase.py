@@ -9,6 +9,7 @@ from breakswhen.evidence.clues import Edited
 from breakswhen.evidence.history import companions
 from breakswhen.evidence.index import Index, Place, Wanted
 from breakswhen.evidence.languages import family_of, is_supporting
+from breakswhen.evidence.outline import outlines
 from breakswhen.evidence.source import Source
 
 MOST_USES = 60
@@ -23,7 +24,8 @@ class Codebase:
 
     def __init__(self, change: Change, files: Sequence[FileChange], ignore: Sequence[str]) -> None:
         self.change = change
-        self.edited = {file.path: Edited(file) for file in files}
+        parsed = outlines({file.path: file.new for file in files if file.hunks})
+        self.edited = {file.path: Edited(file, parsed.get(file.path, ())) for file in files}
         self._touched = {side.path for entry in change.entries for side in entry.sides}
         self._old = {edited.old.path: edited.old for edited in self.edited.values() if edited.file.entry.old}
         with ThreadPoolExecutor() as pool:

@@ -58,6 +58,7 @@ class Language:
     shares_names_with: str = ""
     bare_calls: bool = False
     """Whether a call needs no parentheses."""
+    has_name_field: bool = True
 
     @property
     def family(self) -> str:
@@ -98,16 +99,17 @@ LANGUAGES = (
              f"{_JVM_TYPES} struct_declaration", _TYPED),
     Language("dart", "dart", "function_declaration method_declaration",
              "class_declaration mixin_declaration enum_declaration extension_declaration", _TYPED),
-    Language("elixir", "ex exs", "call", "", (_KEYWORD,), _HASH),
+    Language("elixir", "ex exs", "call", "", (_KEYWORD,), _HASH, has_name_field=False),
     Language("go", "go", "function_declaration method_declaration", "type_spec",
              (*_COMMON, _MEMBER_CONSTANT)),
     Language("haskell", "hs", "function bind", "data_type newtype class instance", (_EQUATION,), ("--", "{-"),
              bare_calls=True),
-    Language("hcl", "tf hcl", "block", "", (_LABELLED_BLOCK,), (*_HASH, *_SLASHES), bare_calls=True),
+    Language("hcl", "tf hcl", "block", "", (_LABELLED_BLOCK,), (*_HASH, *_SLASHES), bare_calls=True,
+             has_name_field=False),
     Language("java", "java", _METHODS, _JVM_TYPES, _TYPED),
     Language("javascript", "js jsx mjs cjs", _JS_FUNCTIONS, "class_declaration", _SCRIPT),
     Language("kotlin", "kt kts", "function_declaration secondary_constructor",
-             "class_declaration object_declaration", _COMMON, shares_names_with="java"),
+             "class_declaration object_declaration", _COMMON, shares_names_with="java", has_name_field=False),
     Language("lua", "lua", "function_declaration function_definition", "", _COMMON, ("--",)),
     Language("nix", "nix", "binding", "", (_BINDING,), _HASH, bare_calls=True),
     Language("php", "php", "function_definition method_declaration",
@@ -130,6 +132,7 @@ LANGUAGES = (
     Language("zig", "zig", "function_declaration test_declaration", "struct_declaration", _COMMON),
 )
 # fmt: on
+BY_NAME = {language.name: language for language in LANGUAGES}
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
 
 _PROSE = frozenset(("md", "markdown", "rst", "txt", "adoc", "po", "pot"))

@@ -1,4 +1,4 @@
-"""What a parser knows about a file: its definitions, and where it fails to parse."""
+"""Where a file fails to parse."""
 
 import ast
 import json
@@ -6,16 +6,12 @@ import re
 import tomllib
 import warnings
 from collections import Counter
-from dataclasses import dataclass
-
-from ast_grep_py import SgNode, SgRoot
 
 from breakswhen.change import FileChange
 from breakswhen.change.tree import Lines
-from breakswhen.evidence.languages import Language, is_supporting, language_for, suffix_of
+from breakswhen.evidence.grammar import LARGEST_PARSED, Rule, Text, any_kind, find_nodes
+from breakswhen.evidence.languages import BY_NAME, is_supporting, language_for, suffix_of
 
-_LARGEST_PARSED = 1_000_000
-_LONGEST_HEADER = 8
 _DATA_FORMATS = {"json": "json", "toml": "toml", "yaml": "yaml", "yml": "yaml"}
 _JSON_WITH_COMMENTS = re.compile(
     r"(?:^|/)(?:\.(?:vscode|devcontainer)/.*|(?:[jt]sconfig|\.?(?:eslintrc|babelrc|devcontainer))[^/]*)\.json$"
@@ -31,36 +27,10 @@ _NEWER_PYTHON = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Definition:
-    """A function or a type. An anonymous one has an empty name."""
-
-    name: str
-    lines: range
-    is_type: bool
-
-
 def language_of(path: str) -> str | None:
     """The name of the programming language that a file's name implies."""
     language = language_for(path)
     return language.name if language else None
-
-
-def outline(path: str, lines: Lines) -> list[Definition]:
-    """The definitions in a file, each before those inside it."""
-    language, text = language_for(path), "\n".join(lines)
-    if not language or len(text) > _LARGEST_PARSED:
-        return []
-    types = language.types.split()
-    kinds = [*language.functions.split(), *types]
-    found = []
-    for node in SgRoot(text, language.name).root().find_all(any=[{"kind": kind} for kind in kinds]):
-        span = _lines_of(node)
-        name = _name_of(node, language, lines[span.start - 1 : span.stop - 1][:_LONGEST_HEADER])
-        # In Elixir a definition is a call like any other.
-        if name or node.kind() != "call":
-            found.append(Definition(name, span, node.kind() in types))
-    return found
 
 
 def syntax_errors(path: str, lines: Lines) -> list[int] | None:
@@ -71,7 +41,7 @@ def syntax_errors(path: str, lines: Lines) -> list[int] | None:
     """
     language, text = _language(path), "\n".join([*lines, ""])
     is_dialect = _JSON_WITH_COMMENTS.search(path) or (language == "yaml" and _TEMPLATE.search(text))
-    if not language or is_dialect or len(text) > _LARGEST_PARSED:
+    if not language or is_dialect or len(text) > LARGEST_PARSED:
         return None
     try:
         errors = _errors(language, text) if text.strip() else []
@@ -82,12 +52,17 @@ def syntax_errors(path: str, lines: Lines) -> list[int] | None:
 
 def breaks_syntax(file: FileChange) -> int | None:
     """The line at which a change surely stops a file from parsing."""
-    may_be_meant = is_supporting(file.path) and _FIXTURE.search(file.path)
-    if may_be_meant or not (errors := syntax_errors(file.path, file.new)):
+    if is_supporting(file.path) and _FIXTURE.search(file.path):
         return None
+    is_exact = _language(file.path) in _EXACTLY_PARSED
     # A grammar is only an imitation of the compiler, so its word needs a second witness.
-    is_sure = _language(file.path) in _EXACTLY_PARSED or (file.old and _unbalances_brackets(file))
-    return errors[0] if is_sure and syntax_errors(file.entry.sides[0].path, file.old) == [] else None
+    if not is_exact and not (file.old and _language(file.path) and _unbalances_brackets(file)):
+        return None
+    errors = syntax_errors(file.path, file.new)
+    if not errors or syntax_errors(file.entry.sides[0].path, file.old) != []:
+        return None
+    edits = (line for hunk in file.hunks for line in hunk.new if line >= errors[0])
+    return errors[0] if is_exact else next(edits, errors[0])
 
 
 def _language(path: str) -> str | None:
@@ -127,21 +102,15 @@ def _errors(language: str, text: str) -> list[int]:
 
 
 def _grammar_errors(language: str, text: str) -> list[int]:
-    # A token that the parser had to assume, such as a missing brace, is a node without text.
-    suspects = SgRoot(text, language).root().find_all(any=[{"kind": "ERROR"}, {"regex": r"\A\z"}])
-    return [_lines_of(node).start for node in suspects if node.kind() == "ERROR" or not node.is_named()]
+    return [node.lines.start for node in find_nodes([Text(language, text)], _error_rules)[0]]
 
 
-def _lines_of(node: SgNode) -> range:
-    start, end = node.range().start, node.range().end
-    return range(start.line + 1, max(start.line + 1, end.line + bool(end.column)) + 1)
-
-
-def _name_of(node: SgNode, language: Language, header: Lines) -> str:
-    if (name := node.field("name")) and (words := re.findall(r"\w+", name.text())):
-        return str(words[-1])
-    if body := node.field("body"):
-        header = header[: body.range().start.line - node.range().start.line + 1]
-    elif node.kind() == "call":
-        header = header[:1]
-    return next(filter(None, map(language.declared, header)), "")
+def _error_rules(name: str) -> dict[str, Rule]:
+    rules: dict[str, Rule] = {"error": {"kind": "ERROR"}}
+    if language := BY_NAME.get(name):
+        # A token that the parser had to assume, such as a missing brace, is a node without text. So is the
+        # content of an empty string, but that has a name, and `nthChild` matches only those that do.
+        assumed = [{"regex": r"\A\z"}, {"not": {"nthChild": "n"}}]
+        definition = any_kind(f"{language.functions} {language.types}")
+        rules["missing"] = {**definition, "has": {"all": assumed, "stopBy": definition}}
+    return rules
