@@ -4,8 +4,10 @@ import asyncio
 import fcntl
 import os
 import signal
+import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,15 +55,16 @@ async def run_program(
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         given.write(stdin.encode())
         given.seek(0)
-        process = await asyncio.create_subprocess_exec(
-            *argv, cwd=cwd, env=env, stdin=given, stdout=out, stderr=err, start_new_session=True
+        # Not asyncio's own: cancelled while it starts a program, that kills the program and not its group.
+        process = subprocess.Popen(  # noqa: ASYNC220
+            argv, cwd=cwd, env=env, stdin=given, stdout=out, stderr=err, start_new_session=True
         )
-        try:
-            code = await asyncio.wait_for(process.wait(), seconds)
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            await process.wait()
+        with process, ThreadPoolExecutor(1) as waiter:
+            try:
+                code = await asyncio.wait_for(asyncio.wrap_future(waiter.submit(process.wait)), seconds)
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
         out.seek(0)
         err.seek(0)
         return Finished(code, out.read().decode(errors="replace"), err.read().decode(errors="replace"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, is_dataclass, replace
+from enum import Enum
 from typing import Any, TypeVar, cast
 
 import re2
@@ -87,7 +88,7 @@ class Masker:
     def mask_within(self, value: T) -> T:
         """`value` with all of its text masked, through dataclasses, mappings and tuples."""
         masked: Any = value
-        if type(value) is str:
+        if isinstance(value, str) and not isinstance(value, Enum):
             masked = self.mask(value)
         elif is_dataclass(value) and not isinstance(value, type):
             masked = replace(value, **{name: self.mask_within(item) for name, item in vars(value).items()})

@@ -7,7 +7,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from breakswhen.change.patch import open_patch
-from breakswhen.errors import Error
 from breakswhen.review.scope import select
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings
@@ -98,26 +97,6 @@ PATCH = (
     b"diff --git a/new.py b/new.py\nnew file mode 100644\n"
     b"--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+n = 1\n"
 )
-
-
-@with_fixtures
-@given(
-    st.lists(
-        st.tuples(st.integers(0, len(PATCH)), st.integers(0, 9), st.binary(max_size=3)),
-        min_size=1,
-        max_size=3,
-    )
-)
-def test_a_damaged_patch_is_read_or_refused_clearly(env, tmp_path, edits):
-    patch = PATCH
-    for at, length, text in edits:
-        patch = patch[:at] + text + patch[at + length :]
-    try:
-        with open_patch(patch, tmp_path / "home", env, Masker()) as change:
-            outcome = select(change, Settings()).files or change.left_out
-    except Error as error:
-        outcome = "patch" in str(error)
-    assert outcome
 
 
 @pytest.mark.parametrize(

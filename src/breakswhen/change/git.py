@@ -43,7 +43,7 @@ def decode_path(name: bytes) -> str:
 
 def on_disk(root: Path, path: str) -> Path:
     """Where a tree's `path` is under `root`, whichever encoding the locale gives to file names."""
-    return root / os.fsdecode(path.encode(errors="surrogateescape"))
+    return root / os.fsdecode(path.encode(errors="replace"))
 
 
 def _install(oldest: tuple[int, int]) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from unidiff.errors import UnidiffParseError
-from unidiff.patch import PatchSet
+from unidiff.patch import Hunk, PatchSet
 
 from breakswhen.change import patch_text
 from breakswhen.change.change import Change
@@ -23,6 +23,7 @@ from breakswhen.secrets import Masker
 MAX_PATCH_BYTES = 100_000_000
 _MOST_LINES = 10_000_000
 """In all files together, the blank ones before and between the hunks included."""
+_MAKE_ONE = "make one with `git diff` or `diff -u`"
 _APPLY = ("apply", "--whitespace=nowarn")
 
 
@@ -72,7 +73,7 @@ def _trees(space: Workspace, patch: bytes, checkout: str) -> _Trees:
     listing = git.attempt(*_APPLY, *strip, "--numstat", "-z", stdin=patch)
     if listing.returncode:
         cause = listing.stderr.decode(errors="replace").strip().removeprefix("error: ")
-        raise UsageError(f"cannot read the patch: {cause}", remedy="make one with `git diff` or `diff -u`")
+        raise UsageError(f"cannot read the patch: {cause}", remedy=_MAKE_ONE)
     current = write_work_tree(git)[0] if git.has_work_tree else checkout
     for tree in dict.fromkeys((checkout, current)):
         if after := _applied(git, tree, patch, *strip):
@@ -84,26 +85,35 @@ def _trees(space: Workspace, patch: bytes, checkout: str) -> _Trees:
 
 def _applied(git: Git, tree: str, patch: bytes, *options: str) -> str | None:
     git.run("read-tree", tree)
-    return None if git.attempt(*_APPLY, "--cached", *options, stdin=patch).returncode else write_index(git)
+    code = git.attempt(*_APPLY, "--cached", *options, stdin=patch).returncode
+    if code < 0:
+        raise UsageError("cannot read the patch: it crashes `git apply`", remedy=_MAKE_ONE)
+    return None if code else write_index(git)
 
 
 def _from_hunks(git: Git, patch: bytes, numstat: list[list[bytes]]) -> _Trees:
     """Trees whose files hold the lines that the patch shows, and blank lines between. Names come from git."""
     sections = patch_text.sections(patch)
     if len(sections) != len(numstat) or len({row[2] for row in numstat}) != len(numstat):
-        raise UsageError("the patch does not apply here, and is not one diff", remedy="check out its base")
+        raise _not_one_diff()
     sides: tuple[list[_Excerpt], list[_Excerpt]] = ([], [])
     shown, left_out = {}, []
-    for section, (added, _, name) in zip(sections, numstat, strict=True):
+    for section, (added, removed, name) in zip(sections, numstat, strict=True):
         header, at, body = section.partition(b"\n@@ -")
-        if not at:
+        hunks = _parsed(name, at + body) if at else []
+        counts = (sum(hunk.added for hunk in hunks), sum(hunk.removed for hunk in hunks))
+        if added != b"-" and counts != (int(added), int(removed)):
+            raise _not_one_diff()
+        if not hunks:
             reason = "binary" if added == b"-" else "no lines change"
             left_out.append(Coverage(decode_path(name), "excluded", reason))
             continue
-        old, new = _numbered_lines(name, at + body)
+        old = {line.source_line_no: line.value for hunk in hunks for line in hunk if line.source_line_no}
+        new = {line.target_line_no: line.value for hunk in hunks for line in hunk if line.target_line_no}
         shown[decode_path(name)] = frozenset(new)
+        names = header.split(b"\n")[-2:]
         for side, lines, marker in zip(sides, (old, new), (b"--- /dev/null", b"+++ /dev/null"), strict=True):
-            if marker not in header:
+            if not any(line.startswith(marker) for line in names):
                 side.append((name, lines))
     if sum(max(lines, default=0) for side in sides for _, lines in side) > _MOST_LINES:
         raise Refusal(f"the patch describes files of more than {_MOST_LINES:,} lines", remedy="split it")
@@ -111,17 +121,16 @@ def _from_hunks(git: Git, patch: bytes, numstat: list[list[bytes]]) -> _Trees:
     return _Trees(base, head, shown, tuple(left_out))
 
 
-def _numbered_lines(name: bytes, hunks: bytes) -> tuple[dict[int, str], dict[int, str]]:
+def _not_one_diff() -> UsageError:
+    return UsageError("the patch does not apply here, and is not one diff", remedy="check out its base")
+
+
+def _parsed(name: bytes, hunks: bytes) -> list[Hunk]:
     try:
         # unidiff stumbles over some names, and needs none: it gets the hunks under a plain header.
-        parsed = PatchSet(io.StringIO("--- a\n+++ b" + hunks.decode("latin-1"), newline="\n"))[0]
+        return list(PatchSet(io.StringIO("--- a\n+++ b" + hunks.decode("latin-1"), newline="\n"))[0])
     except UnidiffParseError as error:
         raise UsageError(f"cannot read the patch of {decode_path(name)}: {error}") from error
-    lines = [line for hunk in parsed for line in hunk]
-    return (
-        {line.source_line_no: line.value for line in lines if line.source_line_no},
-        {line.target_line_no: line.value for line in lines if line.target_line_no},
-    )
 
 
 def _tree_of(git: Git, files: Sequence[_Excerpt]) -> str:

@@ -8,7 +8,6 @@ import signal
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from types import FrameType
 from typing import NoReturn
 
 import click
@@ -107,17 +106,13 @@ def cli() -> None:
     """
 
 
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    """Do what Ctrl-C would, even in a background job, which its shell has made deaf to Ctrl-C."""
-    handler = signal.getsignal(signal.SIGINT)
-    (handler if callable(handler) else signal.default_int_handler)(number, frame)
-
-
 def main() -> None:
     # Start-up is mostly imports, which make many objects and no garbage.
     gc.set_threshold(100_000)
+    # asyncio winds down in good order only on SIGINT, which a shell's background job starts out ignoring.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-            signal.signal(number, _interrupt)
+            signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
     with standard_streams(), _failures_told():
         cli(prog_name="breakswhen")

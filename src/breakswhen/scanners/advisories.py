@@ -13,23 +13,10 @@ Json = Mapping[str, Any]
 
 LOCKFILES = (
     *("Cargo.lock", "Gemfile.lock", "gems.locked", "composer.lock", "conan.lock", "go.mod", "mix.lock"),
-    *(
-        "package-lock.json",
-        "pnpm-lock.yaml",
-        "yarn.lock",
-        "bun.lock",
-        "packages.lock.json",
-        "packages.config",
-    ),
+    *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"),
     *("Pipfile.lock", "pdm.lock", "poetry.lock", "uv.lock", "requirements*.txt", "pubspec.lock", "renv.lock"),
-    *(
-        "pom.xml",
-        "npm-shrinkwrap.json",
-        "gradle.lockfile",
-        "buildscript-gradle.lockfile",
-        "cabal.project.freeze",
-        "stack.yaml.lock",
-    ),
+    *("pom.xml", "gradle.lockfile", "buildscript-gradle.lockfile", "packages.lock.json", "packages.config"),
+    *("cabal.project.freeze", "stack.yaml.lock"),
 )
 _CRITICAL, _MEDIUM = 9.0, 4.0
 

@@ -1,6 +1,6 @@
-"""What any scanner says, in one shape."""
+"""What any scanner says, in one shape. These values check their types, since a report can hold anything."""
 
-from dataclasses import dataclass
+from pydantic.dataclasses import dataclass
 
 from breakswhen.errors import Error
 from breakswhen.findings import Category, Severity

@@ -93,7 +93,7 @@ def _expand(arguments: Sequence[str], files: Sequence[str], report: Path) -> Ite
 def read_report(scanner: Scanner, data: bytes) -> Output:
     try:
         return scanner.read(json.loads(data))
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise ScannerFailed(f"its report cannot be read: {error!r}") from error
 
 

@@ -49,7 +49,8 @@ def _results(run: Json, judge: Judge) -> Iterator[Result]:
         if result.get("kind", "fail") != "fail":
             continue
         name = result.get("ruleId") or result.get("rule", {}).get("id")
-        rule = rules_by_id.get(name) or (rules[result["ruleIndex"]] if "ruleIndex" in result else {})
+        index = result.get("ruleIndex", -1)
+        rule = rules_by_id.get(name) or (rules[index] if index >= 0 else {})
         name = str(name or rule.get("id", "an unnamed rule"))
         level = result.get("level") or rule.get("defaultConfiguration", {}).get("level", "warning")
         place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
