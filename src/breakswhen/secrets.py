@@ -86,7 +86,7 @@ class Masker:
         return MASK.encode().join([*kept, data[position:]]).decode(errors="replace")
 
     def mask_within(self, value: T) -> T:
-        """`value` with all of its text masked, through dataclasses, mappings and tuples."""
+        """`value` with all of its text masked, through dataclasses, mappings and sequences."""
         masked: Any = value
         if isinstance(value, str) and not isinstance(value, Enum):
             masked = self.mask(value)
@@ -94,7 +94,7 @@ class Masker:
             masked = replace(value, **{name: self.mask_within(item) for name, item in vars(value).items()})
         elif isinstance(value, Mapping):
             masked = dict(map(self.mask_within, value.items()))
-        elif isinstance(value, tuple):
+        elif isinstance(value, tuple | list):
             masked = tuple(map(self.mask_within, value))
         return cast(T, masked)
 

@@ -30,17 +30,12 @@ def json_lines(file: TextIO, masker: Masker) -> Listener:
     numbers, started, lock = itertools.count(1), time.monotonic(), threading.Lock()
 
     def plain(value: object) -> object:
-        if dataclasses.is_dataclass(value) and not isinstance(value, type):
-            return plain(vars(value))
-        if isinstance(value, Mapping):
-            return {masker.mask(str(key)): plain(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [plain(item) for item in value]
-        return value if value is None or isinstance(value, int | float) else masker.mask(str(value))
+        return vars(value) if dataclasses.is_dataclass(value) else masker.mask(str(value))
 
     def write(event: str, fields: Mapping[str, object]) -> None:
         with lock:
             stamp = {"format": 1, "seq": next(numbers), "t": round(time.monotonic() - started, 3)}
-            print(json.dumps(plain({**stamp, "event": event, **fields})), file=file, flush=True)
+            record = {**stamp, "event": event, **masker.mask_within(fields)}
+            print(json.dumps(record, default=plain), file=file, flush=True)
 
     return write

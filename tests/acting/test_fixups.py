@@ -130,3 +130,10 @@ def test_a_pull_requests_commits_are_brought_into_the_clone_for_its_branch(branc
         apply_fixups(Review("complete", findings=(found,)), change, Settings(), git, clone.env, branch="pr-7")
 
     assert (clone.git("show", "pr-7:app.py"), read(clone, "app.py")) == ("a = 2", b"a = 0\n")
+
+
+def test_refused_fixes_do_not_hide_a_tripped_gate(repo, model):
+    repo.edit("app.py", "a = 1\n")
+    model.finds(nit("app.py", "a = 1", "a = 2\n" * 200))
+    run = repo.run("review", "--apply-fixups", "--fail-on", "nit")
+    assert (run.exit_code, "no fixups" in run.stderr) == (1, True)

@@ -114,3 +114,9 @@ def test_init_writes_a_file_whose_every_example_is_valid_and_keeps_an_existing_o
     assert (repo.run("init").exit_code, file.read_text()) == (2, "# mine\n")
     assert repo.run("init", "--force").exit_code == 0
     assert file.read_text() != "# mine\n"
+
+
+def test_a_list_in_a_variable_keeps_the_commas_of_a_glob(repo):
+    repo.edit("a.csv", "1\n")
+    report = repo.run("--json", env={"BREAKSWHEN_IGNORE": "docs/**, *.{csv,svg}"}).json
+    assert report["coverage"][0]["status"] == "excluded"

@@ -1,5 +1,7 @@
 """What a project tells its reviewer."""
 
+import pytest
+
 from support.bugs import AFTER, BEFORE, aws_key, the_bug
 
 RULES = '[[rules]]\ntext = "Never floor money."\nseverity = "blocking"\npaths = ["{}"]\n'
@@ -69,3 +71,13 @@ def test_voice_and_language(buggy):
         "--show-prompt", env={"BREAKSWHEN_VOICE": "thorough", "BREAKSWHEN_LANGUAGE": "Finnish"}
     ).stdout
     assert "step by step. Write in Finnish." in prompt
+
+
+@pytest.mark.parametrize("name", ["{root}/../private.txt", "{outside}", "../private.txt", ".git/description"])
+def test_a_repository_cannot_list_a_guideline_outside_its_own_files(buggy, model, tmp_path, name):
+    for file in (tmp_path / "private.txt", buggy.path / ".git/description"):
+        file.write_text("my own diary")
+    listed = name.format(root=buggy.path, outside=tmp_path / "private.txt")
+    buggy.edit(".breakswhen.toml", f'guidelines = ["{listed}"]\n')
+    assert "was not found" in str(buggy.run("--json").json["notes"])
+    assert "diary" not in model.requests[0].text

@@ -198,3 +198,41 @@ def test_a_cache_that_cannot_be_written_does_not_lose_the_review(buggy, model):
     model.finds(the_bug())
     run = buggy.run("--json", env={"BREAKSWHEN_CACHE_DIR": str(buggy.path / "orders.py" / "cache")})
     assert len(run.json["findings"]) == 1
+
+
+@pytest.mark.parametrize("quote", [QUOTE, "if not prices:"])
+def test_a_defect_that_was_committed_is_not_called_fixed(buggy, model, quote):
+    model.finds(the_bug(quote=quote))
+    assert buggy.run("--json").json["findings"]
+    buggy.commit()
+    buggy.edit("orders.py", f"TAX = 2\n{AFTER}")
+    model.finds()
+    report = buggy.run("--json").json
+    assert (report["findings"], report["closed"]) == ([], [])
+
+
+def test_a_small_later_edit_does_not_draw_a_first_rounds_evidence(repo, model):
+    helpers = {
+        f"h{n}.py": f"def helper_number_{n}(x):\n" + f"    x = x + len('{'pad' * 20}')\n" * 25
+        for n in range(14)
+    }
+    calls = " + ".join(f"helper_number_{n}(x)" for n in range(14))
+    imports = "".join(f"from h{n} import helper_number_{n}\n" for n in range(14))
+    repo.commit({**helpers, "a.py": f"{imports}def total(x):\n    return 0\n"})
+    repo.edit("b.py", "b = 1\n")
+    repo.run()
+    repo.edit("a.py", f"{imports}def total(x):\n    return {calls}\n")
+    later, afresh = (
+        repo.run("--json", *flags).json["usage"]["input_tokens"] for flags in ([], ["--no-cache"])
+    )
+    assert later < 4_000 < afresh
+
+
+def test_a_defect_that_is_merely_not_staged_is_not_called_fixed(buggy, model):
+    buggy.edit("tax.py", "TAX = 2\n")
+    buggy.git("add", "tax.py")
+    model.finds(the_bug())
+    buggy.run()
+    model.finds()
+    assert buggy.run("--json", "--staged").json["closed"] == []
+    assert buggy.run("--fail-on", "nit").exit_code == 1

@@ -209,3 +209,9 @@ def test_parts_of_a_file_from_a_patch_are_not_scanned(repo, rubocop):
     rubocop(REPORT_EACH_BAD_LINE)
     patch = "--- a/app.rb\n+++ b/app.rb\n@@ -9,2 +9,2 @@\n puts 1\n-puts 2\n+bad error one\n"
     assert scan(repo, "--diff", "-", stdin=patch)[1]["status"] == "skipped"
+
+
+def test_a_rule_index_of_minus_one_means_no_rule(repo, rubocop):
+    rubocop(REPORT_EACH_BAD_LINE.replace('"ruleId"', '"ruleIndex": -1, "ruleId"'))
+    repo.edit("a.rb", "bad error one\n")
+    assert len(scan(repo)[0]["findings"]) == 1

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from breakswhen.change.exclusions import is_binary
-from breakswhen.change.git import on_disk
+from breakswhen.change.git import on_disk, stays_inside
 from breakswhen.change.tree import Tree
 from breakswhen.processes import scratch_folder
 
@@ -15,7 +15,7 @@ _FILES_IN_MEMORY = 1_000
 @contextmanager
 def export(tree: Tree, paths: Iterable[str], *, masked: bool) -> Iterator[Path]:
     """A private folder with `paths`, free of links and credential files. Masked, it has no binary file."""
-    wanted = [path for path in paths if _stays_inside(path)]
+    wanted = [path for path in paths if stays_inside(path)]
     with scratch_folder() as root:
         for start in range(0, len(wanted), _FILES_IN_MEMORY):
             for path, data in tree.raw(wanted[start : start + _FILES_IN_MEMORY]).items():
@@ -24,11 +24,6 @@ def export(tree: Tree, paths: Iterable[str], *, masked: bool) -> Iterator[Path]:
                 elif not is_binary(data):
                     _write(on_disk(root, path), tree.masker.mask(data.decode(errors="replace")).encode())
         yield root
-
-
-def _stays_inside(path: str) -> bool:
-    """git refuses to check out such names, but a crafted tree can hold them."""
-    return not {"", ".", "..", ".git"} & set(path.lower().replace("\\", "/").split("/"))
 
 
 def _write(file: Path, data: bytes, *, executable: bool = False) -> None:

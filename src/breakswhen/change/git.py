@@ -41,6 +41,11 @@ def decode_path(name: bytes) -> str:
     return name.decode(errors="backslashreplace")
 
 
+def stays_inside(path: str) -> bool:
+    """Whether git would check out such a name. A crafted tree or a setting can hold any."""
+    return not {"", ".", "..", ".git"} & set(path.lower().replace("\\", "/").split("/"))
+
+
 def on_disk(root: Path, path: str) -> Path:
     """Where a tree's `path` is under `root`, whichever encoding the locale gives to file names."""
     return root / os.fsdecode(path.encode(errors="replace"))

@@ -142,7 +142,10 @@ def _tree_of(git: Git, files: Sequence[_Excerpt]) -> str:
         blobs = git.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=paths).split()
     entries = (b"100644 %s\t%s\0" % (blob, name) for blob, (name, _) in zip(blobs, files, strict=True))
     git.run("read-tree", "--empty")
-    done = git.attempt("update-index", "-z", "--index-info", stdin=b"".join(entries))
-    if done.returncode or done.stderr:  # git only warns of a path such as ../x, and drops it.
-        raise UsageError(f"the patch names a bad path: {done.stderr.decode(errors='replace').strip()}")
-    return write_index(git)
+    git.attempt("update-index", "-z", "--index-info", stdin=b"".join(entries))
+    tree = write_index(git)
+    # git drops a path such as ../x, and a file whose name another has as a folder.
+    kept = records(git.run("ls-tree", "-r", "-z", "--full-tree", "--name-only", tree))
+    if dropped := {name for name, _ in files}.difference(kept):
+        raise UsageError(f"the patch names a bad path: {decode_path(min(dropped))}")
+    return tree

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from breakswhen.change.exclusions import holds_credentials
-from breakswhen.change.git import on_disk
+from breakswhen.change.git import on_disk, stays_inside
 from breakswhen.change.tree import Tree
 from breakswhen.errors import UsageError
 
@@ -57,7 +57,11 @@ class Policy:
         if not self.checkout:
             return {}
         root = self.checkout.git.directory
-        own = (path for path in paths if path not in self.foreign and not holds_credentials(path))
+        own = (
+            path
+            for path in filter(stays_inside, paths)
+            if path not in self.foreign and not holds_credentials(path)
+        )
         found = {path: data for path in own if (data := _read_plain_file(on_disk(root, path))) is not None}
         committed = self.checkout.raw(found)
         # A checkout may have converted line endings, which is no edit.

@@ -15,6 +15,7 @@ from breakswhen.findings import Coverage
 MAX_FILE_BYTES = 20_000_000
 TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
 
+_REPORT_SUFFIXES = ("", ".json", ".jsonl", ".sarif", ".md", ".txt", ".log", ".out")
 _OUR_OUTPUT = re.compile(
     rb"""\{\s*"format":\ 1,\s*"(?:seq":\ 1,\ "t"|status":\ "\w+",\s*"reasons")
        | \{\s*"\$schema":\ "[^"]*sarif.*"name":\ "breakswhen"
@@ -114,7 +115,7 @@ def _is_our_output(root: Path, name: bytes) -> bool:
     with suppress(OSError):
         if stat.S_ISREG((status := file.lstat()).st_mode):
             with file.open("rb") as opened:
-                if _OUR_OUTPUT.match(opened.read(400)):
+                if file.suffix in _REPORT_SUFFIXES and _OUR_OUTPUT.match(opened.read(400)):
                     return True
             return any(os.path.samestat(status, os.fstat(stream)) for stream in (1, 2))
     return False

@@ -79,7 +79,9 @@ def _dotenv_keys(named_keys: list[str]) -> dict[str, str]:
     here = Path.cwd()
     root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
     file = root / ".env"
-    if not file.is_file() or Git.at(root, os.environ).attempt("ls-files", "--", ":(icase).env").stdout:
+    if not (file.is_file() and os.access(file, os.R_OK)):
+        return {}
+    if Git.at(root, os.environ).attempt("ls-files", "--", ":(icase).env").stdout:
         return {}
     from dotenv import dotenv_values
 

@@ -15,8 +15,8 @@ from breakswhen.cli.host import Host, open_host
 from breakswhen.cli.options import Options
 from breakswhen.cli.targets import check_target, local_rounds, open_target
 from breakswhen.engines import Gateway, as_text
-from breakswhen.errors import UsageError
-from breakswhen.findings import History, Review, Severity
+from breakswhen.errors import Error, UsageError
+from breakswhen.findings import Closed, History, Review, Severity
 from breakswhen.report import inert, json, markdown, sarif, terminal, wording
 from breakswhen.review import pipeline
 from breakswhen.review.plan import plan
@@ -55,11 +55,19 @@ def _local(host: Host, options: Options) -> int:
         settings = host.sources.settings(change.repository_settings())
         review = _review(change, settings, host.gateway(settings), host, options)
         if settings.apply_fixups and not options["diff"]:
-            from breakswhen.review.fixups import apply_fixups
-
-            git = Git.discover(Path.cwd(), host.environ)
-            host.tell(apply_fixups(review, change, settings, git, os.environ))
+            _fix_up(review, change, settings, host)
     return review.exit_code
+
+
+def _fix_up(review: Review, change: Change, settings: Settings, host: Host) -> None:
+    from breakswhen.review.fixups import apply_fixups
+
+    git = Git.discover(Path.cwd(), host.environ)
+    try:
+        host.tell(apply_fixups(review, change, settings, git, os.environ))
+    except Error as error:
+        error.exit_code = review.exit_code or error.exit_code
+        raise
 
 
 def _commit(host: Host, options: Options) -> int:
@@ -98,10 +106,18 @@ def _review(change: Change, settings: Settings, gateway: Gateway, host: Host, op
     rounds = local_rounds(change, settings, options)
     review = asyncio.run(pipeline.review(change, settings, gateway, rounds.recall()))
     is_saved = rounds.remember(review.history)
-    _print(review, host, options)
+    closed = tuple(each for each in review.closed if _is_mended(each, change))
+    _print(replace(review, closed=closed), host, options)
     if review.calls and not is_saved:
         host.tell(f"The cache in {settings.cache_dir} cannot be written, so the next review will pay again.")
     return review
+
+
+def _is_mended(closed: Closed, change: Change) -> bool:
+    """A file may leave a local change by being committed, stashed or not staged, which mends nothing."""
+    finding = closed.finding
+    was_never_in_it = finding.by_model and not finding.in_diff
+    return was_never_in_it or any(entry.path == finding.file for entry in change.entries)
 
 
 def _print(review: Review, host: Host, options: Options) -> None:

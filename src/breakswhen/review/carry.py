@@ -54,7 +54,7 @@ def carry(history: History, setup: Setup, code: Code, fingerprints: Fingerprints
         is_incremental=fresh != everything,
         open=tuple(each for each in standing if stays_open(each)),
         lapsed=tuple(each for each in standing if not stays_open(each)),
-        gone=tuple(earlier for earlier, now in followed if not now),
+        gone=tuple(earlier for earlier, now in followed if not now and not _is_in_base(earlier, code)),
         hidden=tuple(
             each for each in history.hidden if fresh != everything and each.finding.file not in resent
         ),
@@ -73,6 +73,17 @@ def is_in(parts: Parts, finding: Finding, code: Code) -> bool:
         return False
     hunks = hunks_at(file, finding)
     return not hunks or any(hunk in parts[file] for hunk in hunks)
+
+
+def _is_in_base(finding: Finding, code: Code) -> bool:
+    """Whether it left the change by being committed, which mends nothing."""
+    if not finding.quote:
+        return False
+    lines = code.change.base.lines(finding.file) or ()
+    if finding.old_line:
+        return finding.quote not in "\n".join(lines)
+    still_stands = any(code.present(finding.file, finding.quote))
+    return still_stands and "\n".join(lines[(finding.line or 1) - 1 : finding.end_line]) == finding.quote
 
 
 def _follow(finding: Finding, code: Code) -> Finding | None:

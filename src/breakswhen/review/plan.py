@@ -26,6 +26,8 @@ from breakswhen.settings import Settings
 _MAX_DESCRIPTION = 4_000
 _MOST_LISTED = 30
 _SMALLEST_UNIT = 200
+_LATER_EVIDENCE = 2_500
+"""Tokens for a small edit in a later round. In the first, its hunks shared one budget with all the others."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +73,7 @@ class Plan:
     def unit(self, parts: Parts, *, squeezed: bool = False) -> Unit:
         """A `squeezed` unit follows one that proved too long, so it has little evidence."""
         setup, paths = self.setup, {file.path for file in parts}
-        listing = self.evidence.show(parts, size(parts) // 4 if squeezed else setup.settings.evidence_tokens)
-        if self._room is not None and estimate_tokens(listing.text) > self._room:
-            listing = self.evidence.show(parts, max(self._room - size(parts), 0) * 3 // 4)
+        listing = self._listing(parts, size(parts) // 4 if squeezed else setup.settings.evidence_tokens)
         text = "\n\n".join([*self._preface(paths), prompts.untrusted("change", listing.text)])
         instructions, tasks = setup.instructions(paths), setup.tasks
         tools = tools_for(setup.change) if setup.settings.agent else None
@@ -82,6 +82,19 @@ class Plan:
             for lens, task in tasks.items()
         )
         return Unit(parts, listing, text, tuple(requests))
+
+    def _listing(self, parts: Parts, tokens: int | None) -> Listing:
+        listing, diff = self.evidence.show(parts, tokens), size(parts)
+        allowance = max(_LATER_EVIDENCE, diff)
+        if (
+            tokens is None
+            and self.carried.is_incremental
+            and estimate_tokens(listing.text) > diff + allowance
+        ):
+            listing = self.evidence.show(parts, allowance)
+        if self._room is not None and estimate_tokens(listing.text) > self._room:
+            listing = self.evidence.show(parts, max(self._room - diff, 0) * 3 // 4)
+        return listing
 
     @cached_property
     def _room(self) -> int | None:

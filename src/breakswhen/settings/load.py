@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 import tomllib
 import typing
 from collections.abc import Iterator, Mapping
@@ -20,6 +21,7 @@ from breakswhen.settings.trust import TRUST
 
 REPOSITORY_FILE = ".breakswhen.toml"
 _PREFIX = "BREAKSWHEN_"
+_COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
 
 Table = Mapping[str, Any]
 
@@ -97,7 +99,7 @@ def _read_variables(environ: Mapping[str, str]) -> Table:
             path, kind = known[name]
             value: Any = text.strip()
             if typing.get_origin(kind) is tuple and not value.startswith("command:"):
-                value = [item.strip() for item in value.split(",")]
+                value = [item.strip() for item in _COMMA_OUTSIDE_BRACES.split(value)]
             table = _merge(table, reduce(lambda inner, key: {key: inner}, reversed(path), value))
         elif name not in known and name.startswith(_PREFIX):
             # The prefix is also used for keys and tokens, so only a near miss is taken for a typing slip.
