@@ -46,7 +46,8 @@ An unknown key is an error, and so is a host-only key in the repository's file."
 
 
 def pages() -> dict[Path, str]:
-    command_line = [NOTICE, COMMAND_LINE, *_commands(click.Context(cli, info_name="breakswhen"))]
+    root = click.Context(cli, info_name="breakswhen", **cli.context_settings)
+    command_line = [NOTICE, COMMAND_LINE, *_commands(root)]
     settings = [NOTICE, SETTINGS, *_tables(Settings, "", "Top level")]
     return {
         DOCS / "command-line.md": "\n\n".join(command_line) + "\n",
