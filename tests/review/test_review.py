@@ -175,3 +175,8 @@ def test_an_earlier_report_left_in_the_tree_is_not_part_of_the_change(buggy, mod
     model.finds(the_bug())
     buggy.edit("report.out", buggy.run(form).stdout)
     assert [each["file"] for each in buggy.run("--json").json["coverage"]] == ["orders.py"]
+
+
+def test_every_finding_can_be_printed_as_a_prompt(buggy, model):
+    model.finds(the_bug())
+    assert "prompt for a coding agent" in buggy.run("--agent-prompts", "--max-findings", "0").stdout

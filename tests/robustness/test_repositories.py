@@ -90,6 +90,11 @@ def test_patches_of_other_tools(project, model, header, name):
     assert covered(project, "--diff", "-", stdin=header + HUNK) == {name: "reviewed"}
 
 
+def test_a_patch_that_only_ends_the_last_line_still_names_its_file(project, model):
+    patch = "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-x\n\\ No newline at end of file\n+x\n"
+    assert covered(project, "--diff", "-", stdin=patch) == {"x": "reviewed"}
+
+
 @pytest.mark.parametrize(
     ("patch", "cause"),
     [

@@ -4,8 +4,10 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 
+from unidiff.constants import LINE_TYPE_NO_NEWLINE
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, PatchSet
 
@@ -108,8 +110,7 @@ def _from_hunks(git: Git, patch: bytes, numstat: list[list[bytes]]) -> _Trees:
             reason = "binary" if added == b"-" else "no lines change"
             left_out.append(Coverage(decode_path(name), "excluded", reason))
             continue
-        old = {line.source_line_no: line.value for hunk in hunks for line in hunk if line.source_line_no}
-        new = {line.target_line_no: line.value for hunk in hunks for line in hunk if line.target_line_no}
+        old, new = _numbered(hunks)
         shown[decode_path(name)] = frozenset(new)
         names = header.split(b"\n")[-2:]
         for side, lines, marker in zip(sides, (old, new), (b"--- /dev/null", b"+++ /dev/null"), strict=True):
@@ -131,6 +132,19 @@ def _parsed(name: bytes, hunks: bytes) -> list[Hunk]:
         return list(PatchSet(io.StringIO("--- a\n+++ b" + hunks.decode("latin-1"), newline="\n"))[0])
     except UnidiffParseError as error:
         raise UsageError(f"cannot read the patch of {decode_path(name)}: {error}") from error
+
+
+def _numbered(hunks: Sequence[Hunk]) -> tuple[dict[int, str], dict[int, str]]:
+    old, new = {}, {}
+    lines = [line for hunk in hunks for line in hunk]
+    for line, following in zip_longest(lines, lines[1:]):
+        is_unended = following and following.line_type == LINE_TYPE_NO_NEWLINE
+        text = line.value.removesuffix("\n") if is_unended else line.value
+        if line.source_line_no:
+            old[line.source_line_no] = text
+        if line.target_line_no:
+            new[line.target_line_no] = text
+    return old, new
 
 
 def _tree_of(git: Git, files: Sequence[_Excerpt]) -> str:

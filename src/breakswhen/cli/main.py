@@ -88,9 +88,10 @@ def _fail(message: str, remedy: str | None, exit_code: int) -> NoReturn:
     from breakswhen.secrets import Masker
 
     masker = Masker.for_environment(os.environ)
+    is_plain = os.environ.get("NO_COLOR") or "--no-color" in sys.argv
     for label, color, text in (("error:", "red", message), (" help:", "cyan", remedy)):
         if text:
-            heading = label if os.environ.get("NO_COLOR") else click.style(label, fg=color, bold=True)
+            heading = label if is_plain else click.style(label, fg=color, bold=True)
             click.echo(f"{heading} {inert.terminal(masker.mask(text))}", err=True)
     sys.exit(exit_code)
 

@@ -124,6 +124,8 @@ def _print(review: Review, host: Host, options: Options) -> None:
     host.stop_progress()
     # Code and a model's words are masked by now, but the names of files, branches and models are not.
     review = host.masker.mask_within(replace(review, history=History()))
+    if options["agent_prompts"]:  # A finding in short has no room for its prompt.
+        review = replace(review, max_findings=len(review.findings))
     width, detail = shutil.get_terminal_size().columns, options["usage_detail"]
     extras = {"show_hidden": options["show_hidden"], "prompts": options["agent_prompts"]}
     if options["json"] or options["sarif"] or options["markdown"]:

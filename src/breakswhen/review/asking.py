@@ -10,7 +10,7 @@ from breakswhen.review.plan import Plan, Unit
 from breakswhen.review.reply import Reply
 from breakswhen.review.units import halves
 
-_AT_ONCE = 8
+AT_ONCE = 8
 _MOST_SPLITS = 6
 
 
@@ -26,7 +26,7 @@ class Asked:
 
 
 async def ask_all(plan: Plan) -> list[Asked]:
-    slots = asyncio.Semaphore(_AT_ONCE)
+    slots = asyncio.Semaphore(AT_ONCE)
 
     async def ask(unit: Unit, lens: int, model: Model, splits: int = 0) -> list[Asked]:
         request = unit.requests[lens]

@@ -21,6 +21,7 @@ from breakswhen.errors import Refusal, UsageError
 from breakswhen.evidence import FORMAT
 from breakswhen.findings import History, squeeze
 from breakswhen.review import prompts
+from breakswhen.review.asking import AT_ONCE
 from breakswhen.review.plan import plan_for
 from breakswhen.review.rank import muting
 from breakswhen.review.setup import Briefing, Setup
@@ -30,7 +31,6 @@ from breakswhen.settings import Settings
 Kind = Literal["ask", "describe", "docstrings", "tests"]
 
 MAX_QUESTION = 10_000
-_AT_ONCE = 8
 _FILE_BY_FILE = ("docstrings", "tests")
 _MOST_LISTED = 50
 _MOST_EXAMPLES = 2
@@ -89,7 +89,7 @@ async def _write(
     kind: str, task: str, background: Mapping[str, str], change: Change, settings: Settings, gateway: Gateway
 ) -> str:
     setup = _setup(kind, change, settings, gateway)
-    model, slots, instructions = setup.panel.models[0], asyncio.Semaphore(_AT_ONCE), _instructions(setup)
+    model, slots, instructions = setup.panel.models[0], asyncio.Semaphore(AT_ONCE), _instructions(setup)
     tools = tools_for(change) if setup.settings.agent else None
 
     async def ask(text: str, task: str) -> str:
