@@ -150,7 +150,9 @@ def _numbered(hunks: Sequence[Hunk]) -> tuple[dict[int, str], dict[int, str]]:
 def _tree_of(git: Git, files: Sequence[_Excerpt]) -> str:
     with scratch_folder() as scratch:
         for index, (_, lines) in enumerate(files):
-            text = "".join(lines.get(number, "\n") for number in range(1, max(lines, default=0) + 1))
+            last = max(lines, default=0)
+            before = (lines.get(number, "").removesuffix("\n") for number in range(1, last))
+            text = "\n".join([*before, lines.get(last, "")])
             (scratch / str(index)).write_bytes(text.encode("latin-1"))
         paths = b"".join(b"%s/%d\n" % (bytes(scratch), index) for index in range(len(files)))
         blobs = git.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=paths).split()
