@@ -93,7 +93,7 @@ def test_each_entry_of_a_reply_is_placed_or_set_aside_and_can_be_reported(buggy,
                 assert b"\x1b" not in report.render(review, show_hidden=True, prompts=True).encode()
             history = History(findings=shown, hidden=checked.hidden)
             assert stored.load(History, stored.dump(history)) == history
-    record_property("outcomes", outcomes)
+    record_property("outcomes", dict(outcomes))
     assert outcomes["read"] > outcomes["unusable"] > 0
 
 
@@ -137,7 +137,7 @@ def test_a_scanners_report_is_read_into_sound_values_or_is_a_failure(name, recor
         for each in output.results:
             assert all(isinstance(text, str) for text in (each.path, each.rule, each.message, each.subject))
             assert all(isinstance(line, int | None) for line in (each.line, each.end_line))
-    record_property("outcomes", outcomes)
+    record_property("outcomes", dict(outcomes))
     assert set(outcomes) == {"read", "failed"}
 
 
@@ -229,7 +229,7 @@ def test_a_damaged_patch_is_refused_clearly_or_shows_all_that_it_adds(repo, reco
         shown = [line for file in scope.files for line in file.new]
         is_in_a_hunk = re.search(rb"\n@@ -[^@]*@@\n before\n(?:-x = 1\n)?\+x = 1 / 0\n", patch)
         assert not is_in_a_hunk or "x = 1 / 0" in shown or scope.coverage, patch
-    record_property("outcomes", outcomes)
+    record_property("outcomes", dict(outcomes))
     assert set(outcomes) == {"read", "refused"}
 
 
