@@ -222,6 +222,8 @@ class Review:
     gate: Severity | None = None
     tripped: bool = False
     """Whether a finding reaches the gate. `--only-proved` may hide that finding."""
+    hides_important: bool = False
+    """Whether a display setting keeps a credible, unmuted finding that is important or worse from view."""
     history: History = field(default_factory=History)
 
     @property
@@ -231,7 +233,7 @@ class Review:
     @property
     def safe_to_merge(self) -> bool:
         serious = any(finding.severity.reaches(Severity.IMPORTANT) for finding in self.findings)
-        return self.status == "complete" and not self.tripped and not serious
+        return self.status == "complete" and not (self.tripped or serious or self.hides_important)
 
     @property
     def exit_code(self) -> int:

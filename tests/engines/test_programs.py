@@ -50,6 +50,12 @@ def test_a_command_gets_the_prompt_an_empty_folder_and_only_the_variables_named(
     assert ("WANTED=yes" in env, KEY in env, files) == (True, False, "")
 
 
+def test_a_draft_in_a_commands_thoughts_is_not_its_reply(buggy, install):
+    reply = json.dumps({"findings": [the_bug()]})
+    install("ask", f"""echo '<think>\n{{"findings": []}}\n</think>\n{reply}'""")
+    assert len(buggy.run("--json", "--model", "command:ask").json["findings"]) == 1
+
+
 def test_a_command_that_fails_is_not_believed(buggy, install):
     install("ask", """echo '{"findings": []}'; echo 'not logged in' >&2; exit 7""")
     run = buggy.run("--json", "--model", "command:ask")

@@ -33,6 +33,13 @@ def test_the_gate_sees_what_the_display_limits_hide(buggy, model):
     assert (run.exit_code, len(run.json["findings"])) == (1, 1)
 
 
+def test_hiding_an_important_finding_does_not_make_the_change_look_safe(buggy, model):
+    model.finds(the_bug())
+    report = buggy.run("--json", "--min-severity", "blocking").json
+    assert (report["findings"], report["safe_to_merge"]) == ([], False)
+    assert buggy.run("--json", "--min-confidence", "0.95").json["safe_to_merge"]
+
+
 def test_a_skipped_category_is_shown_but_never_blocks(buggy, model):
     buggy.edit(".breakswhen.toml", 'fail_on = "nit"\n[gate]\nskip = ["logic"]\n')
     model.finds(the_bug())

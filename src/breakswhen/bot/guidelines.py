@@ -1,6 +1,5 @@
 """The guidelines that a host gives for every repository."""
 
-import codecs
 import time
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -8,6 +7,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from breakswhen.errors import Error
+from breakswhen.text import decode
 
 MAX_BYTES = 64_000
 _NAME = "the organisation's guidelines"
@@ -25,11 +25,7 @@ def load(source: str | None) -> tuple[dict[str, str], tuple[str, ...]]:
             raise Error(f"they are larger than {MAX_BYTES:,} bytes")
     except Error as error:
         return {}, (f"{_NAME} were left out: {error}",)
-    return {_NAME: data.decode(_encoding(data), errors="replace")}, ()
-
-
-def _encoding(data: bytes) -> str:
-    return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    return {_NAME: decode(data)}, ()
 
 
 def _read(path: str) -> bytes:

@@ -11,7 +11,7 @@ from breakswhen.bot.state import State
 from breakswhen.bot.values import Post
 from breakswhen.bot.visit import Visit
 from breakswhen.change import Change
-from breakswhen.findings import Review, Severity, Status
+from breakswhen.findings import Review, Status
 from breakswhen.github.forge import HeadMoved
 from breakswhen.review.rank import muting, trips
 
@@ -91,13 +91,10 @@ def _with_our_reasons(visit: Visit, review: Review) -> Review:
 def _save(visit: Visit, review: Review, order: Order | None) -> None:
     unmuted = [each for each in review.history.findings if not muting(each, review.history.mutes)]
     blocking = [each.id for each in unmuted if trips(each, visit.settings)]
-    shown = {each.id for each in review.findings}
-    strict = visit.settings.model_copy(update={"fail_on": Severity.IMPORTANT})
-    hides_important = any(trips(each, strict) for each in unmuted if each.id not in shown)
 
     def show(state: State) -> State:
         state = state.showing(review, visit.pull.head_commit, blocking).spending(visit.usage)
-        state = replace(state, target=visit.pull.base_branch, hides_important=hides_important)
+        state = replace(state, target=visit.pull.base_branch)
         return state.having_handled(order.job) if order and review.status != "failed" else state
 
     visit.memory.commit(show, {_job(visit, order): Delivery()})

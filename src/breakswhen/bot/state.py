@@ -31,8 +31,6 @@ class State:
     """The head that `review` is of."""
     target: str = ""
     """The branch that it was compared with."""
-    hides_important: bool = False
-    """Whether the settings keep an unmuted finding that is important or worse out of `review`."""
     blocking: tuple[str, ...] = ()
     """The ids of the findings that trip the gate, shown or not."""
     listed: tuple[str, ...] = ()

@@ -53,5 +53,4 @@ def _verdict(visit: Visit, review: Review) -> Verdict | None:
     if github.request_changes and review.tripped:
         return "REQUEST_CHANGES"
     was_read = review.models and any(each.status == "reviewed" for each in review.coverage)
-    is_clean = review.safe_to_merge and not visit.state.hides_important
-    return "APPROVE" if github.approve and was_read and is_clean else None
+    return "APPROVE" if github.approve and was_read and review.safe_to_merge else None

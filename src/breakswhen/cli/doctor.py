@@ -1,7 +1,6 @@
 """`breakswhen doctor`: check the setup, then put each model through a real review."""
 
 import asyncio
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -24,7 +23,6 @@ from breakswhen.report import inert
 from breakswhen.review import pipeline
 from breakswhen.settings import REPOSITORY_FILE, Settings, host_file
 
-_OLDEST_GIT = (2, 31)
 _COLORS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 _BEFORE = '''\
 def page_count(items, size):
@@ -96,14 +94,9 @@ def _checks(host: Host, config: Path) -> Iterator[Check]:
 
 def _git(host: Host) -> Check:
     try:
-        version = Git.at(Path.cwd(), host.environ).text("--version")
+        return Check("ok", "git", Git.at(Path.cwd(), host.environ).require())
     except Error as error:
         return Check("FAIL", "git", error.in_full)
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
-        return Check(
-            "FAIL", "git", f"{version} is too old: install {_OLDEST_GIT[0]}.{_OLDEST_GIT[1]} or later"
-        )
-    return Check("ok", "git", version)
 
 
 def _work_tree(host: Host) -> Path | None:

@@ -20,7 +20,6 @@ from breakswhen.evaluate.opening import Opener
 from breakswhen.evaluate.reports import html, json, tables, terminal
 from breakswhen.evaluate.runner import Contender, Runner
 from breakswhen.evaluate.scoring import Evaluation, score
-from breakswhen.report import inert
 
 _BAR = 20
 
@@ -79,10 +78,7 @@ def _mine(host: Host, options: Options) -> list[Case]:
     weaker, clean = sum(bug.basis == "blame" for bug in bugs), sum(not case.bugs for case in cases)
     found = tables.count(len(bugs), "regression")
     kinds = f"{len(bugs) - weaker} named by a fix's message, {weaker} by git blame, which is weaker"
-    _tell(
-        host,
-        f"Found {found} ({kinds}) and {tables.count(clean, 'ordinary commit')}.",
-    )
+    host.tell(f"Found {found} ({kinds}) and {tables.count(clean, 'ordinary commit')}.")
     return cases
 
 
@@ -91,7 +87,7 @@ def _state_cost(host: Host, options: Options, cases: Sequence[Case], runner: Run
     settings = host.sources.settings()
     more = any((runner.judge, settings.agent, settings.verify, settings.prove))
     extras = ", and more for the judge, tools and later passes" if more else ""
-    _tell(host, f"Estimate: {tables.bill(estimate)}{extras}. The cap is {tables.dollars(settings.max_cost)}.")
+    host.tell(f"Estimate: {tables.bill(estimate)}{extras}. The cap is {tables.dollars(settings.max_cost)}.")
     if (estimate.cost_usd or 0) > settings.max_cost or estimate.tokens > settings.max_tokens:
         remedy = "raise --max-cost or --max-tokens, or lower --regressions and --ordinary"
         raise Refusal("the estimate passes the cap, so nothing was sent", remedy=remedy)
@@ -136,7 +132,7 @@ def _run(
     judge = runner.judge.name if runner.judge else None
     evaluation = Evaluation(judge, floor, scores, runner.gateway.budget.spent)
     _print(host, json.render(evaluation) if options["json"] else render(evaluation))
-    _tell(host, f"This run paid for {tables.bill(evaluation.paid)}.")
+    host.tell(f"This run paid for {tables.bill(evaluation.paid)}.")
     if options["html"]:
         options["html"].write_text(host.masker.mask(html.render(evaluation)), encoding="utf-8")
     return Error.exit_code if any(each.unfinished for each in scores) else 0
@@ -160,8 +156,3 @@ def _day(options: Options, name: str) -> date | None:
 def _print(host: Host, report: str) -> None:
     host.stop_progress()
     click.echo(host.masker.mask(report))
-
-
-def _tell(host: Host, text: str) -> None:
-    host.stop_progress()
-    click.echo(inert.line(text), err=True)

@@ -1,7 +1,6 @@
 """What a command takes from the machine that it runs on: settings, keys and somewhere to report."""
 
 import io
-import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -20,6 +19,7 @@ from breakswhen.engines import Gateway
 from breakswhen.report import inert
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings, Sources
+from breakswhen.text import decode
 from breakswhen.trace import Listener, Trace, json_lines
 
 _IMPLIED = {
@@ -48,6 +48,7 @@ class Host:
 
     def tell(self, text: str) -> None:
         """Print a remark on standard error."""
+        self.stop_progress()
         click.echo(inert.terminal(self.masker.mask(text)), err=True)
 
 
@@ -85,9 +86,7 @@ def _dotenv_keys(named_keys: list[str]) -> dict[str, str]:
         return {}
     from dotenv import dotenv_values
 
-    data = file.read_bytes()
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    values = dotenv_values(stream=io.StringIO(text), interpolate=False).items()
+    values = dotenv_values(stream=io.StringIO(decode(file.read_bytes())), interpolate=False).items()
     return {
         name: value for name, value in values if value and (name.endswith("_API_KEY") or name in named_keys)
     }

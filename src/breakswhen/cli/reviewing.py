@@ -87,7 +87,6 @@ def _commit(host: Host, options: Options) -> int:
             host.tell("Nothing was committed.")
             return review.exit_code
         message = options["message"] or asyncio.run(write_message(change, settings, gateway))
-    host.stop_progress()
     host.tell(commit(git, staged, message, os.environ))
     return 0
 

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from breakswhen.budget import estimate_tokens
 from breakswhen.errors import UsageError
 from breakswhen.settings.daemon import Daemon
+from breakswhen.text import decode
 
 Library = Mapping[str, str]
 """The text of each guideline file, by its name."""
@@ -35,6 +36,6 @@ def _read(folder: Path) -> Library:
         raise UsageError(f"`daemon.guidelines_dir` is not a folder: {folder}")
     paths = sorted(folder.rglob("*.[mM][dD]"), key=lambda path: (len(path.parts), path))
     try:
-        return {path.relative_to(folder).as_posix(): path.read_text("utf-8-sig", "replace") for path in paths}
+        return {path.relative_to(folder).as_posix(): decode(path.read_bytes()) for path in paths}
     except OSError as error:
         raise UsageError(f"cannot read the guidelines in {error.filename}: {error.strerror}") from error

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from breakswhen.engines.request import ReplyT
 
+_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _OPENING = re.compile(r"^[ \t\ufeff]*(?:```\w*[ \t]*)?(?=\{)", re.MULTILINE)
 
 
@@ -35,6 +36,7 @@ def plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
 
 def extract(text: str, mask: Callable[[str], str]) -> str:
     """The JSON object in `text`, without any code fence or talk around it, and with its strings masked."""
+    text = _THOUGHTS.sub("", text)
     if not (opening := _OPENING.search(text)):
         raise Unusable("holds no JSON object" if text.strip() else "is empty")
     try:

@@ -1,6 +1,5 @@
 """What the project has told its reviewers: guideline files and rules."""
 
-import json
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -11,6 +10,7 @@ from breakswhen.change.policy import beside_and_above
 from breakswhen.review import prompts
 from breakswhen.settings import REPOSITORY_FILE, Settings
 from breakswhen.settings.schema import Rule
+from breakswhen.text import decode
 
 MAX_CHARACTERS = 16_000
 
@@ -59,7 +59,7 @@ def read_guidelines(
     listed = [str(PurePosixPath(name)) for name in settings.guidelines]
     names = [*listed, *_FOR_REVIEWERS, *beside_and_above(paths, _NESTED), "CLAUDE.md"]
     files = change.policy.read(names)
-    texts = {**hosts, **{name: _text(data) for name, data in files.items()}}
+    texts = {**hosts, **{name: decode(data).replace("\r\n", "\n") for name, data in files.items()}}
     mask = change.head.masker.mask
     notes = [f"The guideline file {name} was not found." for name in listed if name not in files]
     documents: list[Guideline] = []
@@ -76,10 +76,6 @@ def read_guidelines(
             room -= len(text)
     rules = tuple(rule.model_copy(update={"text": mask(rule.text)}) for rule in settings.rules)
     return Guidelines(tuple(documents), rules, (*notes, *_self_steering(change, names)))
-
-
-def _text(data: bytes) -> str:
-    return data.decode(json.detect_encoding(data), errors="replace").replace("\r\n", "\n")
 
 
 def _heading(guideline: Guideline) -> str:

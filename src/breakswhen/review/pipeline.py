@@ -68,6 +68,7 @@ async def review(
         models=tuple(model.name for model in setup.panel.models),
         calls=calls,
         tripped=ranked.tripped,
+        hides_important=ranked.hides_important,
         history=replace(
             played.history,
             findings=(*ranked.everything, *played.unsettled),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from breakswhen.findings import Finding, Hidden, Mute
+from breakswhen.findings import Finding, Hidden, Mute, Severity
 from breakswhen.review.fixes import withhold_if_doubtful
 from breakswhen.settings import Settings
 
@@ -17,24 +17,28 @@ class Ranked:
     shown: tuple[Finding, ...]
     hidden: tuple[Hidden, ...]
     tripped: bool
+    hides_important: bool
     everything: tuple[Finding, ...]
     """Both kinds, with their numbers, for the next round."""
     last_number: int
 
 
 def rank(findings: Iterable[Finding], settings: Settings, mutes: Sequence[Mute], last_number: int) -> Ranked:
-    shown, hidden, everything, tripped = [], [], [], False
+    shown, hidden, everything = [], [], []
+    tripped = hides_important = False
     for finding in sorted(findings, key=_order):
         mute = muting(finding, mutes)
         tripped |= not mute and trips(finding, settings)
         if reason := _reason_to_hide(finding, settings, mute):
             hidden.append(Hidden(withhold_if_doubtful(finding, settings.fix_confidence), reason))
+            is_important = finding.severity.reaches(Severity.IMPORTANT) and _is_credible(finding, settings)
+            hides_important |= is_important and not mute
         else:
             if not finding.number:
                 finding = replace(finding, number=(last_number := last_number + 1))
             shown.append(withhold_if_doubtful(finding, settings.fix_confidence))
         everything.append(finding)
-    return Ranked(tuple(shown), tuple(hidden), tripped, tuple(everything), last_number)
+    return Ranked(tuple(shown), tuple(hidden), tripped, hides_important, tuple(everything), last_number)
 
 
 def muting(finding: Finding, mutes: Sequence[Mute]) -> Mute | None:

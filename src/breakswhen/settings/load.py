@@ -1,7 +1,6 @@
 """Reading settings from their sources, with errors that name the source and the key."""
 
 import difflib
-import json
 import re
 import tomllib
 import typing
@@ -18,6 +17,7 @@ from breakswhen.errors import UsageError
 from breakswhen.settings.schema import ROUTED, Settings
 from breakswhen.settings.section import Section
 from breakswhen.settings.trust import TRUST
+from breakswhen.text import decode
 
 REPOSITORY_FILE = ".breakswhen.toml"
 _PREFIX = "BREAKSWHEN_"
@@ -84,7 +84,7 @@ def _read_host(path: Path, *, required: bool) -> Table:
 
 def _parse(data: bytes, source: str) -> Table:
     try:
-        return _checked(tomllib.loads(data.decode(json.detect_encoding(data))), source)
+        return _checked(tomllib.loads(decode(data, "strict")), source)
     except UnicodeDecodeError as error:
         raise UsageError(f"{source} is not UTF-8 text", remedy="save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
