@@ -20,7 +20,7 @@ from breakswhen.evidence.selection import Selection
 from breakswhen.evidence.source import Source
 from breakswhen.evidence.terms import is_distinctive
 
-_DEFAULT_TOKENS = 6_000
+_DEFAULT_TOKENS = 5_500
 _LEAST_DENSITY = 0.00016
 """What a character of related code must be worth beside a change of one line, unless a budget is given."""
 _DILUTION = 0.85
