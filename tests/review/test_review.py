@@ -40,6 +40,13 @@ def test_hiding_an_important_finding_does_not_make_the_change_look_safe(buggy, m
     assert buggy.run("--json", "--min-confidence", "0.95").json["safe_to_merge"]
 
 
+def test_a_patch_that_is_refused_unread_still_gets_a_report(repo):
+    patch = "--- a/a.py\n+++ b/a.py\n@@ -99999999 +99999999 @@\n-x\n+y\n"
+    run = repo.run("--json", "--diff", "-", stdin=patch)
+    assert (run.exit_code, run.json["status"]) == (3, "failed")
+    assert "split it" in run.json["reasons"][0]
+
+
 def test_a_skipped_category_is_shown_but_never_blocks(buggy, model):
     buggy.edit(".breakswhen.toml", 'fail_on = "nit"\n[gate]\nskip = ["logic"]\n')
     model.finds(the_bug())

@@ -203,6 +203,9 @@ def test_gitleaks_finds_a_replaced_secret_and_its_value_is_never_shown(repo, too
         ("blocking", "secret", 2)
     ]
     assert "house-format" not in json.dumps(report)
+    prompt = repo.run("--show-prompt").stdout
+    assert "2+MASKED_SECRET" in prompt
+    assert "house-format-two" not in prompt
 
 
 def test_parts_of_a_file_from_a_patch_are_not_scanned(repo, rubocop):

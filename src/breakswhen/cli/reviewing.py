@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import sys
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from breakswhen.cli.host import Host, open_host
 from breakswhen.cli.options import Options
 from breakswhen.cli.targets import check_target, local_rounds, open_target
 from breakswhen.engines import Gateway, as_text
-from breakswhen.errors import Error, UsageError
+from breakswhen.errors import Error, Refusal, UsageError
 from breakswhen.findings import Closed, History, Review, Severity
 from breakswhen.report import inert, json, markdown, sarif, terminal, wording
 from breakswhen.review import pipeline
@@ -51,7 +52,12 @@ def run(options: Options) -> int:
 
 
 def _local(host: Host, options: Options) -> int:
-    with open_target(host, options) as change:
+    with ExitStack() as stack:
+        try:
+            change = stack.enter_context(open_target(host, options))
+        except Refusal as refusal:  # A script that asked for a report gets one.
+            _print(Review("failed", reasons=(refusal.in_full,)), host, options)
+            return refusal.exit_code
         settings = host.sources.settings(change.repository_settings())
         review = _review(change, settings, host.gateway(settings), host, options)
         if settings.apply_fixups and not options["diff"]:

@@ -21,6 +21,7 @@ from breakswhen.review.setup import Briefing, Setup
 from breakswhen.review.tools import tools_for
 from breakswhen.review.units import UNIT_TOKENS, Parts, size, split
 from breakswhen.scanners import Scanned, scan
+from breakswhen.secrets import Masker
 from breakswhen.settings import Settings
 
 _MAX_DESCRIPTION = 4_000
@@ -74,7 +75,10 @@ class Plan:
         """A `squeezed` unit follows one that proved too long, so it has little evidence."""
         setup, paths = self.setup, {file.path for file in parts}
         listing = self._listing(parts, size(parts) // 4 if squeezed else setup.settings.evidence_tokens)
-        text = "\n\n".join([*self._preface(paths), prompts.untrusted("change", listing.text)])
+        code = listing.text
+        if secret_lines := self.scanned.secret_lines:
+            code = Masker().knowing(*secret_lines).mask(code)
+        text = "\n\n".join([*self._preface(paths), prompts.untrusted("change", code)])
         instructions, tasks = setup.instructions(paths), setup.tasks
         tools = tools_for(setup.change) if setup.settings.agent else None
         requests = (
