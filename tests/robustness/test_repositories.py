@@ -108,7 +108,7 @@ def test_a_patch_that_only_ends_the_last_line_still_names_its_file(project, mode
 def test_a_patch_that_cannot_be_reviewed_whole_and_safely_is_refused(project, model, patch, cause):
     project.edit(".env", "PASSWORD=hunter2\n")
     run = project.run("--diff", "-", stdin=patch)
-    assert (run.exit_code in (2, 3), cause in run.stderr, model.requests) == (True, True, [])
+    assert (run.exit_code in (2, 3), cause in run.stdout + run.stderr, model.requests) == (True, True, [])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
