@@ -13,6 +13,7 @@ from support.proofs import RIGHT, SHOWS_IT, WRONG, draft, zero_refund
 
 pytestmark = [pytest.mark.programs, pytest.mark.usefixtures("shop")]
 
+READS_IT = "assert ' or ' not in open('shop.py').read(), 'refunded in full'"
 NEW_FUNCTION = "\n\ndef partial(total, requested):\n    return requested or total\n"
 
 
@@ -21,11 +22,19 @@ NEW_FUNCTION = "\n\ndef partial(total, requested):\n    return requested or tota
     [
         ("raise SystemExit('refunded in full')", "failed without reaching"),
         ("import shop\nraise SystemExit('refunded in full')", "failed without reaching"),
-        ("assert ' or ' not in open('shop.py').read(), 'refunded in full'", "failed without reaching"),
+        (READS_IT, "failed without reaching"),
+        (f"import shop\n{READS_IT}", "failed without reaching"),
         ("import shop", "passed without reaching"),
         ("import shop\nassert shop.refund(50, 0).amount == 0, 'refunded in full'", "AttributeError"),
     ],
-    ids=["fails by itself", "only imports", "reads the source", "tests nothing", "is quoted by a traceback"],
+    ids=[
+        "fails by itself",
+        "only imports",
+        "reads the source",
+        "imports and reads it",
+        "tests nothing",
+        "is quoted by a traceback",
+    ],
 )
 def test_a_script_that_does_not_show_the_defect_proves_nothing(prover, script, detail):
     proof = prover.proof(draft(script))
@@ -41,6 +50,21 @@ def test_new_code_is_reproduced_although_the_base_cannot_run_the_script(prover, 
     proof = prover.proof(draft(script), about=zero_refund(file, line=6))
     assert proof["outcome"] == "reproduced"
     assert "code that the base does not have" in proof["detail"]
+
+
+def test_a_change_that_skips_the_findings_line_is_reproduced(prover, repo):
+    repo.edit(
+        "shop.py", RIGHT.replace("    return", "    if not requested:\n        return total\n    return")
+    )
+    about = zero_refund(quote="return total if requested is None else requested", line=4)
+    assert prover.proof(draft(SHOWS_IT), about=about)["outcome"] == "reproduced"
+
+
+def test_a_failure_that_does_not_come_again_proves_nothing(prover):
+    first_run_only = f"if 'tripwire' not in open('shop.py').read():\n    {READS_IT}"
+    proof = prover.proof(draft(f"import shop\nshop.refund(50)\n{first_run_only}"))
+    assert proof["outcome"] == "could not run"
+    assert "failed once and then passed" in proof["detail"]
 
 
 def test_old_code_that_failed_in_another_way_settles_nothing(prover, repo):

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from breakswhen.change import Change, FileChange
@@ -73,9 +73,9 @@ class Bench:
 
     async def _judge(self, finding: Finding, script: Script, head: Run) -> tuple[Outcome, str]:
         if _passed(head):
-            if await self._reaches(finding, script, head):
-                return "not reproduced", "the script ran this code and passed"
-            return "could not run", "the script passed without reaching this code"
+            if doubt := await self._doubt(finding, script, head, exact=True):
+                return "could not run", doubt
+            return "not reproduced", "the script ran this code and passed"
         if not script.failed_as_predicted(head):
             return "could not run", script.error(head)
 
@@ -83,8 +83,8 @@ class Bench:
         if not _passed(base) and _MISSING_DEPENDENCY.search(script.error(head)):
             return "could not run", script.error(head)
         # A pass on the base shows that the change is the cause, even if by skipping the finding's line.
-        if not await self._reaches(replace(finding, line=None) if _passed(base) else finding, script, head):
-            return "could not run", "the script failed without reaching this code"
+        if doubt := await self._doubt(finding, script, head, exact=not _passed(base)):
+            return "could not run", doubt
         if _passed(base):
             return "reproduced", "it fails on the change and passes on the base"
         if script.failed_as_predicted(base):
@@ -93,21 +93,22 @@ class Bench:
             return "reproduced", "it fails on the change, in code that the base does not have"
         return "could not run", f"it fails as predicted, but in another way on the base: {script.error(base)}"
 
-    async def _reaches(self, finding: Finding, script: Script, head: Run) -> bool:
-        """Whether the script runs the scratch copy of the finding's code, by one more run."""
+    async def _doubt(self, finding: Finding, script: Script, head: Run, *, exact: bool) -> str | None:
+        """Why `head` says nothing of the scratch copy of the finding's code, by one more run."""
+        unreached = f"the script {'passed' if _passed(head) else 'failed'} without reaching this code"
         source = self.change.head.raw([finding.file]).get(finding.file)
         if source is None:
-            return not _passed(head)  # A deleted file cannot be reached, only missed.
-        line = None if finding.old_line else finding.line
-        if (wired := with_tripwire(finding.file, source, line)) is None:
-            ruined = await self.sandbox.run(script.job({finding.file: _RUINED}), self.head)
-            before, after = ((_passed(run), script.failed_as_predicted(run)) for run in (head, ruined))
-            return before != after and not ruined.passed_limit
-        run = await self.sandbox.run(script.job({finding.file: wired}), self.head)
+            return unreached if _passed(head) else None  # A deleted file cannot be reached, only missed.
+        wired = with_tripwire(finding.file, source, None if finding.old_line else finding.line, exact=exact)
+        again = await self.sandbox.run(script.job({finding.file: wired or _RUINED}), self.head)
+        if not wired:
+            before, after = ((_passed(run), script.failed_as_predicted(run)) for run in (head, again))
+            return unreached if before == after or again.passed_limit else None
+        if _passed(again) and not _passed(head):
+            return "the script failed once and then passed, on the same code"
         # No statement runs in a file that does not parse, but the error names it.
-        return run.tripped or (
-            "SyntaxError" in head.output and f"{self.sandbox.root}/{finding.file}" in head.output
-        )
+        unparsed = "SyntaxError" in head.output and f"{self.sandbox.root}/{finding.file}" in head.output
+        return None if again.tripped or unparsed else unreached
 
     def _is_new(self, finding: Finding, base_error: str) -> bool:
         """Whether the finding's line is an insertion, or replaces others with a name that the base lacks."""

@@ -1,18 +1,37 @@
 """Source code that tells when it runs, which shows that a script reached the scratch copy of a statement."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from breakswhen.evidence.grammar import Node, Text, any_kind, find_nodes
+from breakswhen.evidence.grammar import Rule, Text, any_kind, find_nodes
 from breakswhen.review.prove.sandbox import TRIPWIRE
 
 
 @dataclass(frozen=True)
-class _Language:
-    grammar: str
+class _Syntax:
+    root: str
     blocks: str
     statements: str
+    function: Rule
     tripwire: str
+    own_line: bool
+    """Whether a statement that starts a line may have to do so."""
+
+
+class _Place(NamedTuple):
+    row: int
+    column: int
+    last_row: int
+
+    def spans(self, row: int) -> bool:
+        return self.row <= row <= self.last_row
+
+
+_Places = Mapping[str, list[_Place]]
 
 
 def _statements(names: str) -> str:
@@ -20,53 +39,98 @@ def _statements(names: str) -> str:
 
 
 _COMMON = "import expression if for while try with return break continue"
-_PYTHON = _Language(
-    "python",
-    "module block",
-    _statements(f"{_COMMON} import_from future_import match assert delete raise pass")
+_PYTHON = _Syntax(
+    "module",
+    "block",
+    _statements(f"{_COMMON} import_from match assert delete raise pass type_alias")
     + " function_definition class_definition decorated_definition",
+    {"kind": "function_definition"},
     f'__import__("os").truncate("{TRIPWIRE}", 1)',
+    own_line=True,
 )
-_NODE = (
-    "program statement_block switch_case switch_default",
+_NODE = _Syntax(
+    "program",
+    "statement_block switch_case switch_default",
     _statements(f"{_COMMON} export for_in do switch throw labeled")
     + " function_declaration generator_function_declaration class_declaration"
     + " lexical_declaration variable_declaration",
+    {
+        "any": [
+            any_kind("function_declaration generator_function_declaration method_definition"),
+            {**any_kind("arrow_function function_expression"), "inside": {"kind": "variable_declarator"}},
+        ]
+    },
     f';globalThis.process.getBuiltinModule("fs").truncateSync("{TRIPWIRE}", 1)',
+    own_line=False,
 )
 _LANGUAGES = {
-    ".py": _PYTHON,
-    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), _Language("javascript", *_NODE)),
-    **dict.fromkeys((".ts", ".mts", ".cts"), _Language("typescript", *_NODE)),
-    ".tsx": _Language("tsx", *_NODE),
+    ".py": ("python", _PYTHON),
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), ("javascript", _NODE)),
+    **dict.fromkeys((".ts", ".mts", ".cts"), ("typescript", _NODE)),
+    ".tsx": ("tsx", _NODE),
 }
+# A docstring and "use strict" count only where they come first.
+_LONE_STRING = {"kind": "expression_statement", "has": any_kind("string")}
+# The parser gives no columns. A statement follows one of these, and a mention in a comment seldom does.
+_BEFORE_A_STATEMENT = r"(?:^|[:;{}]|\*/)\s*"
 
 
-def with_tripwire(path: str, data: bytes, line: int | None) -> bytes | None:
-    """The file with a tripwire before the statement on `line`, or before its first for None.
+def with_tripwire(path: str, data: bytes, line: int | None, *, exact: bool = True) -> bytes | None:
+    """The file with a tripwire before the statement on `line`, or where loading it starts for None.
 
-    None for a file in another language, or with no statement.
+    Unless `exact`, it stands at the start of the function whose body holds that line.
+    None for a file in another language, or with no such statement.
     """
     if not (language := _LANGUAGES.get(PurePosixPath(path).suffix)):
         return None
+    grammar, syntax = language
     text = data.decode("utf-8-sig", errors="replace")
-    if not (statements := _wirable(text, language)):
+    places = _places(Text(grammar, text), syntax)
+    chosen = (_statement if exact else _function_entry)(line - 1, places) if line else None
+    if not (place := chosen or min(places["top"], default=None)):
         return None
     rows = text.split("\n")
-
-    def start(node: Node) -> tuple[int, int]:
-        return node.lines.start - 1, max(rows[node.lines.start - 1].rfind(node.text), 0)
-
-    around = [start(node) for node in statements if line in node.lines]
-    row, column = max(around, key=lambda place: (place[0], -place[1]), default=min(map(start, statements)))
-    before, after = rows[row][:column], rows[row][column:]
-    rows[row] = before + language.tripwire + ("; " if before.strip() else f"\n{before}") + after
+    before, after = rows[place.row][: place.column], rows[place.row][place.column :]
+    joint = f"\n{before}" if syntax.own_line and not before.strip() else "; "
+    rows[place.row] = before + syntax.tripwire + joint + after
     return "\n".join(rows).encode()
 
 
-def _wirable(text: str, language: _Language) -> list[Node]:
-    """The statements that another may come before."""
-    rule = {**any_kind(language.statements), "pattern": "$TEXT", "inside": any_kind(language.blocks)}
-    [found] = find_nodes([Text(language.grammar, text)], lambda _: {"statement": rule})
-    futures = [count for count, node in enumerate(found, 1) if node.text.startswith("from __future__ ")]
-    return found[max(futures, default=0) :]
+def _statement(row: int, places: _Places) -> _Place | None:
+    """The innermost statement. For a function's heading it is the body's first, since loading is no call."""
+    around = sorted(each for each in places["top"] + places["nested"] if each.spans(row))
+    leftmost = [each for each in around if each.row == around[-1].row][:1]
+    return max([*leftmost, *_entries(row, places)], default=None)
+
+
+def _function_entry(row: int, places: _Places) -> _Place | None:
+    """None for a heading, since a new signature breaks a call before the body starts."""
+    if any(function.row == row for function in places["function"]):
+        return None
+    return min((each for each in _entries(row, places) if each.row <= row), default=None)
+
+
+def _entries(row: int, places: _Places) -> Iterator[_Place]:
+    """The first statement of each function around `row`."""
+    for function in (each for each in places["function"] if each.spans(row)):
+        yield from sorted(each for each in places["nested"] if each > function and function.spans(each.row))[
+            :1
+        ]
+
+
+def _places(text: Text, syntax: _Syntax) -> _Places:
+    """Where the functions start, and the statements that another may come before."""
+    statement = {**any_kind(syntax.statements), "not": _LONE_STRING, "pattern": "$TEXT"}
+    rules = {
+        "top": {**statement, "inside": any_kind(syntax.root)},
+        "nested": {**statement, "inside": any_kind(syntax.blocks)},
+        "function": {**syntax.function, "pattern": "$TEXT"},
+    }
+    rows, places = text.code.split("\n"), defaultdict(list)
+    for node in find_nodes([text], lambda _: rules)[0]:
+        row, opening = node.lines.start - 1, node.text.partition("%")[0]  # ast-grep escapes that sign.
+        lead = re.compile("" if node.label == "function" else _BEFORE_A_STATEMENT)
+        starts = (match.end() for match in lead.finditer(rows[row]))
+        if (column := next((at for at in starts if rows[row].startswith(opening, at)), None)) is not None:
+            places[node.label].append(_Place(row, column, node.lines[-1] - 1))
+    return places
