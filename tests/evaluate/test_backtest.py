@@ -99,6 +99,17 @@ def test_a_history_without_regressions_says_so(shop, model):
     assert "found no commit that a later fix blames" in run.stderr
 
 
+def test_a_history_without_commits_says_the_same(repo):
+    repo.git("checkout", "-q", "--orphan", "empty")
+    assert "found no commit that a later fix blames" in repo.run("backtest").stderr
+
+
+def test_a_shallow_clone_is_named(shop):
+    (shop.repo.path / ".git/shallow").write_text(f"{shop.harmless}\n")
+    run = shop.repo.run("backtest", "--save-cases", "../mined.jsonl")
+    assert (run.exit_code, "git fetch --unshallow" in run.stderr) == (0, True)
+
+
 @pytest.mark.parametrize(
     ("message", "names"),
     [

@@ -22,6 +22,28 @@ def test_files_as_windows_saves_them_give_the_same_cases(shop, tmp_path):
     assert plain["bugs"] == 2
 
 
+def test_a_file_that_powershell_wrote_gives_the_same_cases(shop, tmp_path):
+    for encoding in ("utf-8", "utf-16"):
+        (tmp_path / encoding).write_text(json.dumps(shop.buggy) + "\r\n", encoding=encoding)
+    assert load([tmp_path / "utf-16"]) == load([tmp_path / "utf-8"])
+
+
+def test_a_site_may_start_with_a_dot(shop):
+    case = shop.buggy | {"sites": [{"path": "./shop.py", "start": 2, "end": 2}]}
+    assert shop.evaluate("--evidence", "--json", cases=[case]).json["sites_shown"]["value"] == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["--evidence"]])
+def test_a_case_that_no_model_could_change_is_not_scored(shop, model, flags):
+    swapped = shop.clean | {"base": shop.harmless, "head": shop.start}
+    misnamed = shop.buggy | {"sites": [{"path": "b/shop.py", "start": 2, "end": 2}]}
+    run = shop.evaluate(*flags, cases=[swapped, misnamed])
+    assert (run.exit_code, model.requests) == (3, [])
+    assert "0 of 2 cases" in run.stdout
+    assert "are not swapped" in run.stdout
+    assert "a site names b/shop.py" in run.stdout
+
+
 def test_a_patch_needs_no_files_beside_it(repo, tmp_path):
     folder = shutil.copytree(BUILT_IN / "go-closed-pool", tmp_path / "pool")
     (folder / "case.toml").write_text((folder / "case.toml").read_text().partition("[files]")[0])
@@ -59,7 +81,7 @@ def test_a_plain_folder_inside_a_repository_is_not_taken_for_a_clone(shop):
         ("a.jsonl", '{"format": 2, "base": "a", "head": "b"}', "`format`"),
         ("a.jsonl", '{"base": "a", "head": "b", "sites": [{"path": "c", "start": 2, "end": 1}]}', "before"),
         ("a.jsonl", '{"base": "a", "head": "b", "fix": "c"}', "needs `sites`"),
-        ("a.jsonl", b"\xff\xfe{\x00", "not UTF-8"),
+        ("a.jsonl", b'{"id": "caf\xe9"}', "not UTF-8"),
         ("case.toml", "bugs = [", "not valid TOML"),
         ("case.toml", "bug = []", "`bug`: Extra inputs"),
         ("case.toml", "", "change.patch: No such file"),

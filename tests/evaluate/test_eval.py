@@ -78,6 +78,17 @@ def test_recent_cases_are_also_reported_on_their_own(shop, model):
     assert (at(report, 0)["findings"], at(report, 0, "since 2025-01-01")["findings"]) == (2, 1)
 
 
+def test_a_case_with_no_date_has_that_of_its_commit(shop, model):
+    model.answers(reviewer)
+    assert at(shop.evaluate("--json", "--split", "1990-01-01").json, 0, "since 1990-01-01")["findings"] == 2
+
+
+def test_a_finding_that_the_hosts_settings_hide_catches_nothing(shop, model):
+    shop.repo.configure_host('min_severity = "blocking"\n')
+    model.finds(HIT)
+    assert at(shop.evaluate("--json", cases=[shop.buggy]).json, 0)["caught"] == 0
+
+
 def test_a_failed_review_is_named_and_not_counted_as_a_miss(shop, model):
     model.answers(lambda request: Fails(400) if "values is None" in request.text else reviewer(request))
     run = shop.evaluate()
@@ -155,10 +166,11 @@ def test_a_proof_lifts_a_doubtful_finding_over_the_floor(shop, model):
 
 
 def test_the_html_report_stands_alone_and_keeps_a_models_words_as_text(shop, model, tmp_path):
-    model.finds(HIT | {"claim": "<script>alert(1)</script> is run"})
+    model.finds(HIT | {"claim": "<script>alert(1)</script> is \u202erun"})
     shop.evaluate("--html", tmp_path / "report.html", cases=[shop.buggy])
     page = (tmp_path / "report.html").read_text()
     assert "&lt;script&gt;alert(1)" in page
+    assert "is \\u202erun" in page
     assert "<circle" in page
     assert not [part for part in ("<script", "src=", "href=") if part in page]
 
@@ -175,7 +187,7 @@ def test_without_a_model_it_points_to_evidence(shop):
 
 
 def test_evidence_tells_which_sites_the_prompt_shows_without_a_model(shop, model):
-    unrelated = {"path": "elsewhere.py", "start": 1, "end": 1}
+    unrelated = {"path": "shop.py", "start": 99, "end": 99}
     case = shop.buggy | {"sites": [*shop.buggy["sites"], unrelated]}
     report = json.loads(shop.evaluate("--evidence", "--json", cases=[case]).stdout)
     assert (report["sites_shown"]["value"], report["bugs_shown"]["value"]) == (0.5, 1)

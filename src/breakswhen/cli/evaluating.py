@@ -64,8 +64,10 @@ def _measure_reach(host: Host, options: Options, cases: Sequence[Case], opener: 
 
 
 def _mine(host: Host, options: Options) -> list[Case]:
-    host.trace("stage", text="Reading the history")
     git = Git.discover(Path.cwd(), host.environ)
+    if git.text("rev-parse", "--is-shallow-repository") == "true":
+        host.tell("This clone is shallow, so it hides older commits: run `git fetch --unshallow`.")
+    host.trace("stage", text="Reading the history")
     cases = mine(
         git, regressions=options["regressions"], ordinary=options["ordinary"], since=_day(options, "since")
     )

@@ -5,12 +5,21 @@ import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from breakswhen.errors import UsageError
+from breakswhen.text import decode
 
 BUILT_IN = Path(__file__).with_name("builtin")
 CASE_FILE = "case.toml"
@@ -27,7 +36,7 @@ class Site(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    path: str
+    path: Annotated[str, AfterValidator(lambda path: str(PurePosixPath(path)))]
     start: PositiveInt
     end: PositiveInt
 
@@ -95,8 +104,8 @@ class _Line(BaseModel):
 
     @model_validator(mode="after")
     def _is_not_clean_by_mistake(self) -> Self:
-        if self.fix and not self.sites:
-            raise ValueError("a case with a `fix` needs `sites`")
+        if (self.fix or self.basis) and not self.sites:
+            raise ValueError("a case with a `fix` or a `basis` needs `sites`")
         return self
 
 
@@ -186,7 +195,7 @@ def _checked(kind: type[RecordT], data: object, where: str) -> RecordT:
 
 def _text(file: Path) -> str:
     try:
-        return _bytes(file).decode("utf-8-sig")
+        return decode(_bytes(file), errors="strict")
     except UnicodeDecodeError as error:
         raise UsageError(f"{file} is not UTF-8 text", remedy="save it as UTF-8") from error
 

@@ -9,7 +9,7 @@ from breakswhen.change import Change, Git
 from breakswhen.change.git import GitError
 from breakswhen.change.patch import open_patch
 from breakswhen.change.targets import open_commits
-from breakswhen.errors import UsageError
+from breakswhen.errors import Error, UsageError
 from breakswhen.evaluate.cases import Case, Commits, Patch
 from breakswhen.processes import scratch_folder
 from breakswhen.secrets import Masker
@@ -29,6 +29,18 @@ class Opener:
     ) -> "Opener":
         names = dict.fromkeys(case.source.repo for case in cases if isinstance(case.source, Commits))
         return cls({name: _clone(name, clones, environ) for name in names}, environ, masker)
+
+    @contextmanager
+    def open_case(self, case: Case) -> Iterator[Change]:
+        """Raises `Error` for a case that would pass for a miss or a clean review whatever the model said."""
+        with self.open(case.source) as change:
+            if not change.entries:
+                raise Error("the change is empty", remedy="check that `base` and `head` are not swapped")
+            for path in (site.path for bug in case.bugs for site in bug.sites):
+                if not (change.excerpts or path in change.head or path in change.base):
+                    remedy = "write it from the repository's root, with `/`"
+                    raise Error(f"a site names {path}, which is no file of the project", remedy=remedy)
+            yield change
 
     def open(self, source: Commits | Patch) -> AbstractContextManager[Change]:
         if isinstance(source, Patch):

@@ -49,13 +49,13 @@ class Reach:
 
 async def measure(case: Case, opener: Opener, sources: Sources) -> CaseReach:
     try:
-        with opener.open(case.source) as change:
+        with opener.open_case(case) as change:
             settings = sources.settings(change.repository_settings())
             settings = settings.model_copy(update={"model": (), "routes": (), "scan": False})
             planned = await plan(change, settings, Gateway(settings, {}))
             listings, requests = [unit.listing for unit in planned.units], planned.requests
     except Error as error:
-        return CaseReach(case.id, error=str(error))
+        return CaseReach(case.id, error=error.in_full)
     sites = [site for bug in case.bugs for site in bug.sites]
     shown = tuple(site for site in sites if _is_shown(site, listings))
     return CaseReach(

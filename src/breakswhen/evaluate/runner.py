@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 
 from breakswhen.budget import Usage
 from breakswhen.cache import digest
@@ -15,7 +16,7 @@ from breakswhen.evaluate.cases import Case
 from breakswhen.evaluate.judge import judge
 from breakswhen.evaluate.opening import Opener
 from breakswhen.evaluate.results import Result, by_location
-from breakswhen.findings import Review, Severity
+from breakswhen.findings import Review
 from breakswhen.review import prompts
 from breakswhen.review.pipeline import review
 from breakswhen.review.plan import plan
@@ -23,7 +24,7 @@ from breakswhen.settings import Settings, Sources
 from breakswhen.trace import Trace
 
 # One review then gives the figures of every floor.
-_UNFILTERED = {"min_confidence": 0, "min_severity": Severity.NIT, "only_proved": False, "fail_on": None}
+_UNFILTERED = {"min_confidence": 0, "only_proved": False, "fail_on": None}
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Runner:
         """What the reviews of `case` would typically use, if no reply were stored."""
         total = Usage()
         # A case that cannot be planned costs nothing, and its review will say why.
-        with suppress(Error), self.opener.open(case.source) as change:
+        with suppress(Error), self.opener.open_case(case) as change:
             for contender in self.contenders:
                 settings = self._settings(change, contender)
                 total += (await plan(change, settings, Gateway(settings, self.gateway.environ))).estimate
@@ -82,7 +83,8 @@ class Runner:
         return [task.result() for task in tasks]
 
     async def _run_case(self, case: Case, processors: asyncio.Semaphore) -> list[Result]:
-        with self.opener.open(case.source) as change:
+        with self.opener.open_case(case) as change:
+            case = replace(case, day=case.day or _day(change))
             results = await asyncio.gather(
                 *(self._review(case, change, c, processors) for c in self.contenders)
             )
@@ -120,6 +122,12 @@ class Runner:
     def _settings(self, change: Change, contender: Contender) -> Settings:
         settings = self.sources.settings(change.repository_settings())
         return settings.model_copy(update={**_UNFILTERED, "model": contender.model})
+
+
+def _day(change: Change) -> date | None:
+    if not change.head_commit:
+        return None
+    return date.fromisoformat(change.git.text("log", "-1", "--format=%cs", change.head_commit, "--"))
 
 
 def _failed(error: Error) -> Review:

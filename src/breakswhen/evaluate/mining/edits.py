@@ -25,7 +25,8 @@ _COMMENT_OR_IMPORT = re.compile(rf"\s*(?:{_COMMENT}|{_IMPORT})")
 
 def shipped_edits(git: Git, entries: Sequence[Entry]) -> list[FileChange]:
     """The changed source files, less tests and examples. Their lines are not masked, so never show them."""
-    source = [entry for entry in entries if _is_shipped(entry.path)]
+    if not (source := [entry for entry in entries if _is_shipped(entry.path)]):
+        return []
     hunks = hunks_of(git, source)
     blobs = git.blobs([side.oid for entry in source for side in entry.sides])
 

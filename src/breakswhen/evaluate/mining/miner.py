@@ -1,9 +1,11 @@
 """Finding the commits that later fixes blamed, and ordinary ones from the same period."""
 
+import os
 import random
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -13,7 +15,7 @@ from itertools import chain, islice
 from breakswhen.change import FileChange, Git
 from breakswhen.change.diff import changed_entries
 from breakswhen.change.git import GitError, records
-from breakswhen.change.targets import resolve, workspace
+from breakswhen.change.targets import workspace
 from breakswhen.evaluate.cases import Basis, Bug, Case, Commits, merge
 from breakswhen.evaluate.mining import messages
 from breakswhen.evaluate.mining.edits import shipped_edits, sites_at, substance, touched, undoes
@@ -53,9 +55,11 @@ def mine(git: Git, *, regressions: int, ordinary: int, since: date | None = None
 
 
 def _log(git: Git, since: date | None) -> dict[str, Commit]:
+    if not (head := git.commit("HEAD")):
+        return {}
     options = ("-z", "--min-parents=1", f"--max-count={MOST_COMMITS}", "--encoding=UTF-8")
     commits = {}
-    for record in records(git.run("log", *options, "--format=%cs %H %P%n%B", resolve(git, "HEAD"), "--")):
+    for record in records(git.run("log", *options, "--format=%cs %H %P%n%B", head, "--")):
         header, _, message = record.decode(errors="replace").partition("\n")
         day, oid, parent, *others = header.split()
         commits[oid] = Commit(oid, parent, bool(others), date.fromisoformat(day), message)
@@ -79,11 +83,11 @@ class Miner:
                 if case := self._regression(fix, basis):
                     yield case
 
-    def ordinary(self, start: date, seed: int = 0) -> Iterator[Case]:
+    def ordinary(self, start: date) -> Iterator[Case]:
         """Commits of source code, in a shuffled order, at which no later fix points in either way."""
         accused = set().union(*self._accusations.values())
         pool = [c for c in self.commits.values() if c.day >= start and not (c.is_merge or c.oid in accused)]
-        for commit in random.Random(seed).sample(pool, min(len(pool), MOST_TRIES)):
+        for commit in random.Random(0).sample(pool, min(len(pool), MOST_TRIES)):
             with suppress(GitError):
                 if substance(files := self._reviewable(commit)) and not self._mended_later(commit, files):
                     yield _case(commit)
@@ -136,11 +140,14 @@ class Miner:
         paths = [file.path for file in files]
         literal = self.git.with_env(GIT_LITERAL_PATHSPECS="1")
         later = literal.text("rev-list", "--reverse", f"{commit.oid}..HEAD", "--", *paths).split()
-        for fix in islice((self.commits[oid] for oid in later if self._is_fix(oid)), MOST_LATER_FIXES):
+        fixes = islice((self.commits[oid] for oid in later if self._is_fix(oid)), MOST_LATER_FIXES)
+
+        def mends(fix: Commit) -> bool:
             edits = [file for file in substance(self._edits(fix)) if file.path in paths]
-            if commit.oid in self._blame(f"{commit.parent}..{fix.parent}", edits):
-                return True
-        return False
+            return commit.oid in self._blame(f"{commit.parent}..{fix.parent}", edits)
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return any(pool.map(mends, fixes))
 
     def _blame(self, revisions: str, edits: list[FileChange]) -> Counter[str]:
         """How many of the edited lines each commit wrote."""

@@ -6,14 +6,20 @@ from jinja2 import Environment, StrictUndefined
 
 from breakswhen.evaluate.reports import tables
 from breakswhen.evaluate.scoring import Curve, Evaluation
+from breakswhen.report import inert
 
 
 def render(evaluation: Evaluation) -> str:
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_visible
     )
     template = environment.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
     return template.render(evaluation=evaluation, tables=tables, marks=_marks)
+
+
+def _visible(value: object) -> object:
+    """Escaping leaves the characters that reorder or hide text. A subclass of `str` is our own markup."""
+    return inert.terminal(value) if type(value) is str else value
 
 
 def _marks(curve: Curve) -> dict[tuple[float, float], list[float]]:
