@@ -40,6 +40,7 @@ def test_a_case_that_no_model_could_change_is_not_scored(shop, model, flags):
     run = shop.evaluate(*flags, cases=[swapped, misnamed])
     assert (run.exit_code, model.requests) == (3, [])
     assert "0 of 2 cases" in run.stdout
+    assert "precision" not in run.stdout
     assert "are not swapped" in run.stdout
     assert "a site names b/shop.py" in run.stdout
 
@@ -81,6 +82,7 @@ def test_a_plain_folder_inside_a_repository_is_not_taken_for_a_clone(shop):
         ("a.jsonl", '{"format": 2, "base": "a", "head": "b"}', "`format`"),
         ("a.jsonl", '{"base": "a", "head": "b", "sites": [{"path": "c", "start": 2, "end": 1}]}', "before"),
         ("a.jsonl", '{"base": "a", "head": "b", "fix": "c"}', "needs `sites`"),
+        ("a.jsonl", '{"base": "a", "head": "b", "basis": "blame"}', "needs `sites`"),
         ("a.jsonl", b'{"id": "caf\xe9"}', "not UTF-8"),
         ("case.toml", "bugs = [", "not valid TOML"),
         ("case.toml", "bug = []", "`bug`: Extra inputs"),

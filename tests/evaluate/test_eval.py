@@ -65,6 +65,14 @@ def test_each_model_and_each_brief_is_scored_alone(shop, model, tmp_path):
     assert len({score["prompts"] for score in report["scores"]}) == 2
 
 
+def test_neither_a_route_nor_a_fallback_answers_under_a_models_name(shop, model):
+    other = '"openai-compatible:other"'
+    shop.repo.configure_host(f"fallback_models = [{other}]\n[[routes]]\nmodel = {other}\n")
+    model.fails_with(503)
+    assert shop.evaluate(cases=[shop.buggy]).exit_code == 3
+    assert {request.body["model"] for request in model.requests} == {"scripted"}
+
+
 def test_models_can_be_scored_as_one_ensemble(shop, model):
     models = ("--model", "openai-compatible:one", "--model", "openai-compatible:two")
     (score,) = shop.evaluate("--json", "--ensemble", *models, cases=[shop.buggy]).json["scores"]

@@ -29,6 +29,17 @@ def test_the_judge_decides_hits_by_meaning_and_sees_no_confidence_or_source(shop
     assert not [secret for secret in ("0.77", "0.88", "scripted") if secret in asked]
 
 
+def test_the_judge_is_not_sent_a_file_that_the_host_ignores(shop, model):
+    head = shop.repo.commit({"private.py": "MARGIN = 41\n"})
+    fix = shop.repo.commit({"private.py": "MARGIN = 42\n"})
+    shop.repo.configure_host('ignore = ["private.py"]\n')
+    model.finds(RIGHT)
+    model.replies_with(verdict([]))
+    assert shop.evaluate(*JUDGE, cases=[shop.buggy | {"head": head, "fix": fix}]).exit_code == 0
+    assert model.requests[-1].body["model"] == "judge"
+    assert "MARGIN" not in model.requests[-1].text
+
+
 def test_one_request_judges_all_the_models_and_clean_cases_need_none(shop, model):
     model.answers(lambda r: verdict([]) if r.body["model"] == "judge" else {"summary": "", "findings": []})
     run = shop.evaluate("--model", "openai-compatible:one", "--model", "openai-compatible:two", *JUDGE)

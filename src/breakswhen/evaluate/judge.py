@@ -37,12 +37,16 @@ class Verdicts(BaseModel):
 
 
 async def judge(
-    model: Model, opener: Opener, case: Case, change: Change, results: Sequence[Result]
+    model: Model, opener: Opener, case: Case, change: Change, settings: Settings, results: Sequence[Result]
 ) -> list[Result]:
     """`results` with their hits decided by meaning, in one request, so that all face the same verdict."""
     pool = sorted({_describe(finding) for result in results for finding in result.findings})
-    parts = [untrusted("change", _show(change, CHANGE_CHARACTERS, _files_in_question(case, results)))]
-    parts += [untrusted(f"known bug {n}", _explain(bug, case, opener)) for n, bug in enumerate(case.bugs, 1)]
+    diff = _show(change, settings, CHANGE_CHARACTERS, _files_in_question(case, results))
+    bugs = (_explain(bug, case, opener, settings) for bug in case.bugs)
+    parts = [
+        untrusted("change", diff),
+        *(untrusted(f"known bug {n}", text) for n, text in enumerate(bugs, 1)),
+    ]
     parts += [untrusted(f"finding {n}", text) for n, text in enumerate(pool, 1)] or ["There are no findings."]
     instructions = Path(__file__).with_suffix(".md").read_text(encoding="utf-8")
     request = Request("judge", instructions, "\n\n".join(parts), Verdicts)
@@ -78,18 +82,19 @@ def _files_in_question(case: Case, results: Sequence[Result]) -> set[str]:
     return sites | {finding.file for result in results for finding in result.findings}
 
 
-def _explain(bug: Bug, case: Case, opener: Opener) -> str:
+def _explain(bug: Bug, case: Case, opener: Opener, settings: Settings) -> str:
     sites = ", ".join(f"{site.path}:{site.start}-{site.end}" for site in bug.sites)
     text = f"{bug.description}\nLines involved, numbered as after the change: {sites}".strip()
     if not (bug.fix and isinstance(case.source, Commits)):
         return text
     with opener.open(Commits(case.source.repo, f"{bug.fix}^", bug.fix)) as fix:
-        return f"{text}\n\nThe later fix:\n{_show(fix, FIX_CHARACTERS, {site.path for site in bug.sites})}"
+        diff = _show(fix, settings, FIX_CHARACTERS, {site.path for site in bug.sites})
+    return f"{text}\n\nThe later fix:\n{diff}"
 
 
-def _show(change: Change, characters: int, first: Collection[str]) -> str:
+def _show(change: Change, settings: Settings, characters: int, first: Collection[str]) -> str:
     """The message and the diff, under the same exclusions and masks as a review."""
-    files = sorted(select(change, Settings()).files, key=lambda file: file.path not in first)
+    files = sorted(select(change, settings).files, key=lambda file: file.path not in first)
     listing = evidence.gather(change, files, context=False).show({file: file.hunks for file in files}, None)
     return f"{_cut(change.description, characters // 4)}\n\n{_cut(listing.text, characters)}"
 

@@ -91,7 +91,8 @@ class Runner:
             if not (self.judge and case.bugs) or all(result.status == "failed" for result in results):
                 return results
             try:
-                return await judge(self.judge, self.opener, case, change, results)
+                settings = self.sources.settings(change.repository_settings())
+                return await judge(self.judge, self.opener, case, change, settings, results)
             except Error as error:
                 reason = f"the judge failed: {error.in_full}"
                 return [replace(r, status="failed", reasons=(*r.reasons, reason)) for r in results]
@@ -121,7 +122,10 @@ class Runner:
 
     def _settings(self, change: Change, contender: Contender) -> Settings:
         settings = self.sources.settings(change.repository_settings())
-        return settings.model_copy(update={**_UNFILTERED, "model": contender.model})
+        # No other model may answer, or its figures would stand under the contender's name.
+        routes = tuple(route.model_copy(update={"model": None}) for route in settings.routes)
+        alone = {"model": contender.model, "routes": routes, "fallback_models": ()}
+        return settings.model_copy(update=_UNFILTERED | alone)
 
 
 def _day(change: Change) -> date | None:

@@ -39,10 +39,11 @@ def render_reach(reach: Reach) -> str:
 
 def _score(score: Score, floor: float) -> Iterator[str]:
     yield f"{inert.line(score.name)}\n{tables.sample(score)}"
-    yield _aligned(tables.floors(score.curves[0]))
-    if len(score.curves) > 1:
-        yield _aligned(tables.slices(score, floor))
-    yield _aligned(tables.spend(score))
+    if any(result.status != "failed" for result in score.results):
+        yield _aligned(tables.floors(score.curves[0]))
+        if len(score.curves) > 1:
+            yield _aligned(tables.slices(score, floor))
+        yield _aligned(tables.spend(score))
     if score.proofs:
         yield tables.proofs(score.proofs)
     if unfinished := tables.unfinished(score):
