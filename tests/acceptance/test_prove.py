@@ -55,7 +55,7 @@ def test_a_broken_script_gets_one_repair(prover, model):
 def test_a_proof_rescues_a_doubtful_finding_and_ranks_it_first(repo, model, prover):
     repo.edit("tax.py", "def tax(total):\n    return total / 5\n")
     sure = zero_refund("tax.py", "return total / 5", claim="Tax is rounded", severity="blocking")
-    model.finds(zero_refund(confidence=0.25), sure)
+    model.finds(zero_refund(confidence=0.35), sure)
 
     def scripts(request):
         doubtful = 1 if "Finding 1, at shop.py" in request.text else 2

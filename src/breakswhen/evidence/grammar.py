@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from importlib.metadata import files
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from breakswhen.errors import Error
 from breakswhen.processes import scratch_folder
@@ -52,7 +53,7 @@ def find_nodes(texts: Sequence[Text], rules_for: Callable[[str], Mapping[str, Ru
     """The matches in each text, each before those inside it, by one run for all."""
     found: list[list[Node]] = [[] for _ in texts]
     for number, first, last, label, text in _ROW.findall(_scan(texts, rules_for) if texts else ""):
-        found[int(number)].append(Node(label, range(int(first), int(last) + 1), text))
+        found[int(number)].append(Node(label, range(int(first), int(last) + 1), unquote(text)))
     return [
         sorted(nodes, key=lambda node: (node.lines.start, -node.lines.stop, node.text)) for nodes in found
     ]

@@ -27,7 +27,7 @@ class Command(Section):
 class Proofs(Section):
     """How `--prove` runs a finding's breaking input. Host-only."""
 
-    min_confidence: Probability = 0.2
+    min_confidence: Probability = 0.3
     """Try findings at least this likely."""
     max_findings: PositiveInt = 10
     """Try at most this many findings in one review, the most severe and likely first."""
