@@ -128,7 +128,7 @@ def _places(text: Text, syntax: _Syntax) -> _Places:
     }
     rows, places = text.code.split("\n"), defaultdict(list)
     for node in find_nodes([text], lambda _: rules)[0]:
-        row, opening = node.lines.start - 1, node.text.partition("%")[0]  # ast-grep escapes that sign.
+        row, opening = node.lines.start - 1, node.text
         lead = re.compile("" if node.label == "function" else _BEFORE_A_STATEMENT)
         starts = (match.end() for match in lead.finditer(rows[row]))
         if (column := next((at for at in starts if rows[row].startswith(opening, at)), None)) is not None:
