@@ -1,6 +1,7 @@
 """A model that raises one finding and writes scripts for it, and the real sandbox to run them in."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -41,7 +42,7 @@ class Prover:
 @pytest.fixture
 def prover(repo, model, env):
     env["PATH"] += f":{program('bwrap').parent}"
-    env["BREAKSWHEN_PROOFS_PYTHON"] = sys.executable
+    env["BREAKSWHEN_PROOFS_PYTHON"] = str(Path(sys.executable).resolve())  # Outside our own environment.
     return Prover(repo, model)
 
 
