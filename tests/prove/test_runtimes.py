@@ -1,6 +1,7 @@
 """Projects as people lay them out."""
 
 import shutil
+import sys
 import venv
 
 import pytest
@@ -54,7 +55,8 @@ def test_installed_dependencies_are_read_only(prover, site, shop):
     assert (site / "money.py").read_text() == ""
 
 
-def test_a_bare_repository_is_proved_with_the_hosts_interpreter(prover, repo, model):
+def test_a_bare_repository_is_proved_with_the_hosts_interpreter(prover, repo, model, env):
+    env["BREAKSWHEN_PROOFS_PYTHON"] = sys.executable
     repo.commit({"shop.py": RIGHT})
     repo.commit({"shop.py": WRONG})
     repo.git("clone", "-q", "--bare", ".", "../bare.git")
