@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from breakswhen.bot import conversation, gate, reviewing
-from breakswhen.bot.admission import Admitted, Order, admit
+from breakswhen.bot.admission import Order, admit
 from breakswhen.bot.skips import Skip
 from breakswhen.bot.trigger import Trigger
 from breakswhen.bot.values import Bot, Outcome
@@ -12,13 +12,6 @@ from breakswhen.errors import Error, UsageError
 from breakswhen.findings import Review
 from breakswhen.github.forge import HeadMoved
 from breakswhen.report import wording
-
-
-def why_skipped(trigger: Trigger, bot: Bot) -> str | None:
-    """Why `handle` would do no work, by a few reads of the API: no fetch, no write and no spend."""
-    admitted = admit(trigger, bot)
-    skip = admitted.skip if isinstance(admitted, Admitted) else admitted
-    return skip.reason if skip else None
 
 
 def handle(trigger: Trigger, bot: Bot) -> Outcome:

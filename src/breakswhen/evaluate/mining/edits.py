@@ -9,13 +9,10 @@ from breakswhen.change import FileChange, Git, Hunk
 from breakswhen.change.diff import Blob, Entry, changed_entries, hunks_of
 from breakswhen.change.exclusions import kind_by_name
 from breakswhen.evaluate.cases import Site
+from breakswhen.evidence.languages import is_supporting
 from breakswhen.evidence.syntax import language_of
 
-_NOT_SHIPPED = re.compile(
-    r"(?:^|/)(?:_*tests?_*|tests?[-_][\w-]+|[\w-]+[-_]tests?|testing|test(?:data|suite)|spec|fixtures?"
-    r"|docs?|guides|examples?|bench\w*|playground)/"
-    r"|(?:^|/)(?:test_?[^/]*|conftest\.py)$|(?:[._](?:tests?|spec)|Tests?)\.\w+$"
-)
+_SELDOM_SHIPPED = re.compile(r"(?:^|/)(?:tests?[-_][\w-]+|[\w-]+[-_]tests?|testsuite|guides|playground)/")
 _RUST_TESTS = re.compile(r"^#\[cfg\((?:all\()?test\b.*\n(?:pub\S* )?mod \w+ \{", re.MULTILINE)
 _COMMENT = r"$|//|/\*|\*(?: |/|$)|#(?: |$)"
 _IMPORT = r"import |from \S+ import |use \S+::|require |#\s*include"
@@ -69,7 +66,8 @@ def sites_at(git: Git, earlier: str, before_fix: str, fix: Sequence[FileChange])
 
 
 def _is_shipped(path: str) -> bool:
-    return bool(language_of(path)) and not kind_by_name(path) and not _NOT_SHIPPED.search(path)
+    is_aside = kind_by_name(path) or is_supporting(path) or _SELDOM_SHIPPED.search(path)
+    return bool(language_of(path)) and not is_aside
 
 
 def _without_inline_tests(file: FileChange) -> FileChange:
