@@ -73,8 +73,6 @@ def test_a_skip_says_why_and_only_a_maintainers_lets_it_merge(
     reviewer, github, model, rule, options, reason, conclusion
 ):
     pull = pull_under(github, rule, **options)
-    assert reason in reviewer.handle(pull, call="why_skipped", gateway=None)
-    assert not github.writes
     assert reason in reviewer.handle(pull, gateway=None).review.reasons[0]
     assert conclusions(pull) == [conclusion]
     assert not any(request.is_git for request in github.requests)

@@ -154,7 +154,7 @@ def test_an_answer_that_could_not_be_posted_is_not_paid_for_again(reviewer, refu
         reviewer.handle(refund_pull, question)
     reviewer.handle(refund_pull, question)
     assert (len(model.requests), ["No." in each.body for each in refund_pull.comments].count(True)) == (1, 1)
-    assert "acted on" in reviewer.handle(refund_pull, question, call="why_skipped")
+    assert "acted on" in reviewer.handle(refund_pull, question).message
 
 
 def test_two_runs_that_both_post_a_summary_leave_one(reviewer, refund_pull, model, github):
