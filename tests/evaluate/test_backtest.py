@@ -93,6 +93,15 @@ def test_reverts_and_fixes_of_tests_or_comments_make_no_case(shop):
     assert [case["head"] for case in mined(shop.repo, "--ordinary", 0)] == [shop.regression]
 
 
+@pytest.mark.parametrize("path", ["testutil.py", "benchmarking/run.py", "src/cart_tests.py"])
+def test_a_fix_of_a_test_helper_or_a_benchmark_makes_no_case(repo, path):
+    repo.commit({path: "limit = 1\n"})
+    culprit = repo.commit({path: "limit = 2\n"})
+    repo.commit({path: "limit = 3\n"}, f"Fix a regression from {culprit}")
+    run = repo.run("backtest", "--save-cases", "../cases.jsonl")
+    assert "found no commit that a later fix blames" in run.stderr
+
+
 def test_a_history_without_regressions_says_so(shop, model):
     run = shop.repo.run("backtest", "--since", "2999-01-01")
     assert (run.exit_code, model.requests) == (3, [])

@@ -12,7 +12,10 @@ from breakswhen.evaluate.cases import Site
 from breakswhen.evidence.languages import is_supporting
 from breakswhen.evidence.syntax import language_of
 
-_SELDOM_SHIPPED = re.compile(r"(?:^|/)(?:tests?[-_][\w-]+|[\w-]+[-_]tests?|testsuite|guides|playground)/")
+_SELDOM_SHIPPED = re.compile(
+    r"(?:^|/)(?:tests?[-_][\w-]+|[\w-]+[-_]tests?|testsuite|guides|bench\w*|playground)/"
+    r"|(?:^|/)test[^/]*$|[._]tests\.\w+$"
+)
 _RUST_TESTS = re.compile(r"^#\[cfg\((?:all\()?test\b.*\n(?:pub\S* )?mod \w+ \{", re.MULTILINE)
 _COMMENT = r"$|//|/\*|\*(?: |/|$)|#(?: |$)"
 _IMPORT = r"import |from \S+ import |use \S+::|require |#\s*include"
