@@ -75,7 +75,7 @@ def test_each_entry_of_a_reply_is_placed_or_set_aside_and_can_be_reported(buggy,
         for dice in seeds(200):
             whole = REPLY | {"summary": "s", "walkthrough": []} if dice.random() < 0.3 else REPLY
             try:
-                reply = schema.validate(schema.extract(damaged_json(whole, dice), Masker().mask), Reply)
+                reply = schema.validate(schema.extract(damaged_json(whole, dice), Masker()), Reply)
             except schema.Unusable:
                 outcomes["unusable"] += 1
                 continue

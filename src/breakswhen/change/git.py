@@ -69,6 +69,10 @@ class Git:
     config: Mapping[str, str] = field(default_factory=dict, repr=False)
     has_work_tree: bool = False
 
+    @property
+    def work_tree(self) -> Path | None:
+        return self.directory if self.has_work_tree else None
+
     @classmethod
     def at(cls, directory: Path, environ: Mapping[str, str]) -> "Git":
         """git in `directory`, deaf to the variables of any hook that we run under."""

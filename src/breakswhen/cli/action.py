@@ -34,8 +34,7 @@ def command(**options: Any) -> None:
             trigger = _read_event(host.environ)
             outcome = _ignored(trigger) if isinstance(trigger, Ignored) else _handle(trigger, host)
         except Error as error:
-            failure = Review("failed", reasons=(host.masker.mask(error.in_full),))
-            report(Outcome("failed", failure), host, log=False)
+            report(Outcome("failed", Review("failed", reasons=(error.in_full,))), host, log=False)
             raise
         report(outcome, host)
     raise SystemExit(outcome.exit_code)

@@ -101,8 +101,7 @@ def _git(host: Host) -> Check:
 
 def _work_tree(host: Host) -> Path | None:
     with suppress(UsageError):  # There need be no repository.
-        git = Git.discover(Path.cwd(), host.environ)
-        return git.directory if git.has_work_tree else None
+        return Git.discover(Path.cwd(), host.environ).work_tree
     return None
 
 

@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from breakswhen.cli.options import Options
 from breakswhen.cli.progress import Progress
 from breakswhen.cli.streams import trace_file
 from breakswhen.engines import Gateway
+from breakswhen.findings import History, Review
 from breakswhen.report import inert
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings, Sources
@@ -45,6 +46,10 @@ class Host:
 
     def gateway(self, settings: Settings) -> Gateway:
         return Gateway(settings, self.environ, self.trace)
+
+    def masked(self, review: Review) -> Review:
+        """For a report. Code and a model's words are masked by now, but not the names of files or models."""
+        return self.masker.mask_within(replace(review, history=History()))
 
     def tell(self, text: str) -> None:
         """Print a remark on standard error."""

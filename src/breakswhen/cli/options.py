@@ -10,6 +10,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 Options = Mapping[str, Any]
 
 SEVERITY = click.Choice(["blocking", "important", "nit"], case_sensitive=False)
+FORMATS = ("json", "sarif", "markdown")
+
+
+def is_for_machines(options: Options) -> bool:
+    """If so, standard output holds the report alone."""
+    return any(options[name] for name in FORMATS)
 
 
 def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:

@@ -13,7 +13,7 @@ import click
 
 from breakswhen.change import Change, Git
 from breakswhen.cli.host import Host
-from breakswhen.cli.options import Options
+from breakswhen.cli.options import Options, is_for_machines
 from breakswhen.errors import Refusal, UsageError
 from breakswhen.findings import Review
 from breakswhen.github.addresses import Endpoints, Spec, checked_repository
@@ -80,15 +80,10 @@ def review_pull_requests(host: Host, options: Options) -> Iterator[Review]:
                 return
             for review in _review_all(session, options):
                 host.stop_progress()
-                click.echo(f"\n── {review.target} ──", err=_is_for_machines(options))
+                click.echo(f"\n── {review.target} ──", err=is_for_machines(options))
                 yield review
     except _Denied as denied:
         yield Review("skipped", f"{repository}#{named.number}" if named else repository, (str(denied),))
-
-
-def _is_for_machines(options: Options) -> bool:
-    """If so, standard output holds the report alone."""
-    return any(options[name] for name in ("json", "sarif", "markdown"))
 
 
 def _parse(host: Host, spec: str) -> Spec:
@@ -199,7 +194,7 @@ def _publish(session: _Session, pull: PullRequest, options: Options) -> tuple[Re
     for post in outcome.posts if dry_run else ():
         body = inert.terminal(_LONG_TAG.sub(r"\1… -->", post.body))
         click.echo(
-            f"Would post to {pull.name}: {inert.line(post.what)}\n\n{body}\n", err=_is_for_machines(options)
+            f"Would post to {pull.name}: {inert.line(post.what)}\n\n{body}\n", err=is_for_machines(options)
         )
     if not dry_run:
         posted = inert.line(", ".join(post.what for post in outcome.posts))

@@ -13,17 +13,16 @@ import click
 from breakswhen.change import Change, Git
 from breakswhen.change.targets import open_uncommitted
 from breakswhen.cli.host import Host, open_host
-from breakswhen.cli.options import Options
+from breakswhen.cli.options import FORMATS, Options, is_for_machines
 from breakswhen.cli.targets import check_target, local_rounds, open_target
 from breakswhen.engines import Gateway, as_text
 from breakswhen.errors import Error, Refusal, UsageError
-from breakswhen.findings import Closed, History, Review, Severity
+from breakswhen.findings import Closed, Review, Severity
 from breakswhen.report import inert, json, markdown, sarif, terminal, wording
 from breakswhen.review import pipeline
 from breakswhen.review.plan import plan
 from breakswhen.settings import Settings
 
-_FORMATS = ("json", "sarif", "markdown")
 _NEEDS = {
     "message": ("commit",),
     "post": ("target", "all_open"),
@@ -33,7 +32,7 @@ _NEEDS = {
     "max_prs": ("all_open",),
 }
 _CLASHES = (
-    _FORMATS,
+    FORMATS,
     ("show_prompt", "commit", "all_open"),
     ("commit", "apply_fixups"),
     ("diff", "apply_fixups"),
@@ -127,13 +126,12 @@ def _is_mended(closed: Closed, change: Change) -> bool:
 
 def _print(review: Review, host: Host, options: Options) -> None:
     host.stop_progress()
-    # Code and a model's words are masked by now, but the names of files, branches and models are not.
-    review = host.masker.mask_within(replace(review, history=History()))
+    review = host.masked(review)
     if options["agent_prompts"]:  # A finding in short has no room for its prompt.
         review = replace(review, max_findings=len(review.findings))
     width, detail = shutil.get_terminal_size().columns, options["usage_detail"]
     extras = {"show_hidden": options["show_hidden"], "prompts": options["agent_prompts"]}
-    if options["json"] or options["sarif"] or options["markdown"]:
+    if is_for_machines(options):
         if options["markdown"]:
             click.echo(markdown.render(review, usage_detail=detail, **extras))
         else:

@@ -18,7 +18,7 @@ _LONGEST_SUMMARY = 250_000
 
 def report(outcome: Outcome, host: Host, *, log: bool = True) -> None:
     host.stop_progress()
-    review, message = host.masker.mask_within((outcome.review, outcome.message))
+    review, message = outcome.review and host.masked(outcome.review), host.masker.mask(outcome.message)
     if log:
         shown = review and terminal.render(review, color=False, width=_LOG_WIDTH)
         click.echo(shown or inert.line(message))

@@ -159,7 +159,7 @@ class Model:
     def _read(self, reply: Reply, request: Request[ReplyT]) -> tuple[str, ReplyT]:
         if reply.cut_off:
             raise schema.Unusable("was cut off at its output limit")
-        text = schema.extract(reply.text, self._shared.masker.mask)
+        text = schema.extract(reply.text, self._shared.masker)
         return text, schema.validate(text, request.reply_type)
 
     def _read_or_fail(self, line: Line, reply: Reply, request: Request[ReplyT]) -> tuple[str, ReplyT]:

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from breakswhen.engines.request import ReplyT
+from breakswhen.secrets import Masker
 
 _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _OPENING = re.compile(r"^[ \t\ufeff]*(?:```\w*[ \t]*)?(?=\{)", re.MULTILINE)
@@ -34,14 +35,14 @@ def plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
     return _each_node(schema, lambda node: _without(node, "title"))
 
 
-def extract(text: str, mask: Callable[[str], str]) -> str:
+def extract(text: str, masker: Masker) -> str:
     """The JSON object in `text`, without any code fence or talk around it, and with its strings masked."""
     text = _THOUGHTS.sub("", text)
     if not (opening := _OPENING.search(text)):
         raise Unusable("holds no JSON object" if text.strip() else "is empty")
     try:
         # Masked after decoding: an escape could hide a secret, and a mask could break an escape.
-        value = _each_string(json.loads(text[opening.end() : text.rfind("}") + 1], strict=False), mask)
+        value = masker.mask_within(json.loads(text[opening.end() : text.rfind("}") + 1], strict=False))
     except (ValueError, RecursionError) as error:
         raise Unusable("is not valid JSON") from error
     if not value:
@@ -75,11 +76,3 @@ def _each_node(node: dict[str, Any], change: Callable[[dict[str, Any]], dict[str
         elif key == "items":
             children[key] = _each_node(value, change)
     return change(node | children)
-
-
-def _each_string(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {change(key): _each_string(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_each_string(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value

@@ -14,6 +14,7 @@ from breakswhen.engines.providers import Endpoint
 from breakswhen.engines.schema import Unusable, extract, validate
 from breakswhen.engines.workspace import workspace
 from breakswhen.errors import UsageError
+from breakswhen.secrets import Masker
 from breakswhen.settings import Settings
 
 FORMAT = 1
@@ -94,6 +95,6 @@ def _error_in(text: str) -> object:
 
 def _is_good(text: str, turn: Turn) -> bool:
     with suppress(Unusable):
-        validate(extract(text, mask=str), turn.prompt.reply_type)
+        validate(extract(text, Masker()), turn.prompt.reply_type)
         return _error_in(text) is None
     return False

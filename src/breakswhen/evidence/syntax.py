@@ -5,7 +5,6 @@ import json
 import re
 import tomllib
 import warnings
-from collections import Counter
 
 from breakswhen.change import FileChange
 from breakswhen.change.tree import Lines
@@ -52,11 +51,12 @@ def syntax_errors(path: str, lines: Lines) -> list[int] | None:
 
 def breaks_syntax(file: FileChange) -> int | None:
     """The line at which a change surely stops a file from parsing."""
-    if is_supporting(file.path) and _FIXTURE.search(file.path):
+    language = _language(file.path)
+    if not language or (is_supporting(file.path) and _FIXTURE.search(file.path)):
         return None
-    is_exact = _language(file.path) in _EXACTLY_PARSED
+    is_exact = language in _EXACTLY_PARSED
     # A grammar is only an imitation of the compiler, so its word needs a second witness.
-    if not is_exact and not (file.old and _language(file.path) and _unbalances_brackets(file)):
+    if not is_exact and not (file.old and not _is_balanced(file.new) and _is_balanced(file.old)):
         return None
     errors = syntax_errors(file.path, file.new)
     if not errors or syntax_errors(file.entry.sides[0].path, file.old) != []:
@@ -69,12 +69,9 @@ def _language(path: str) -> str | None:
     return language_of(path) or _DATA_FORMATS.get(suffix_of(path))
 
 
-def _unbalances_brackets(file: FileChange) -> bool:
-    old, new = (Counter(_STRING_OR_COMMENT.sub("", "\n".join(lines))) for lines in (file.old, file.new))
-    balanced = [
-        all(count[left] == count[right] for left, right in ("()", "[]", "{}")) for count in (old, new)
-    ]
-    return balanced == [True, False]
+def _is_balanced(lines: Lines) -> bool:
+    code = _STRING_OR_COMMENT.sub("", "\n".join(lines))
+    return all(code.count(left) == code.count(right) for left, right in ("()", "[]", "{}"))
 
 
 def _errors(language: str, text: str) -> list[int]:

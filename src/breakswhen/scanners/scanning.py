@@ -40,8 +40,8 @@ async def scan(
     change: Change, files: Sequence[FileChange], settings: Settings, environ: Mapping[str, str]
 ) -> Scanned:
     """Scan `files`, and the change's lockfiles. A scanner's failure is reported, never raised."""
-    work_tree = change.git.directory if change.git.has_work_tree else None
-    launcher = Launcher(environ, work_tree, settings.trust_workspace and not change.fork, change.fork)
+    trusted = settings.trust_workspace and not change.fork
+    launcher = Launcher(environ, change.git.work_tree, trusted, change.fork)
     job = _Job(change, {file.path: file for file in files}, settings, launcher, asyncio.Semaphore(_AT_A_TIME))
     parts = await asyncio.gather(*map(job.scan, scanners(settings.scanners)))
     return Scanned(

@@ -42,7 +42,7 @@ class Runtime:
 
 
 def project_root(change: Change) -> Path:
-    return change.git.directory if change.git.has_work_tree else Path("/project")
+    return change.git.work_tree or Path("/project")
 
 
 def find_runtimes(

@@ -113,9 +113,8 @@ def _function_entry(row: int, places: _Places) -> _Place | None:
 def _entries(row: int, places: _Places) -> Iterator[_Place]:
     """The first statement of each function around `row`."""
     for function in (each for each in places["function"] if each.spans(row)):
-        yield from sorted(each for each in places["nested"] if each > function and function.spans(each.row))[
-            :1
-        ]
+        if body := [each for each in places["nested"] if each > function and function.spans(each.row)]:
+            yield min(body)
 
 
 def _places(text: Text, syntax: _Syntax) -> _Places:
@@ -128,9 +127,9 @@ def _places(text: Text, syntax: _Syntax) -> _Places:
     }
     rows, places = text.code.split("\n"), defaultdict(list)
     for node in find_nodes([text], lambda _: rules)[0]:
-        row, opening = node.lines.start - 1, node.text
+        row = node.lines.start - 1
         lead = re.compile("" if node.label == "function" else _BEFORE_A_STATEMENT)
         starts = (match.end() for match in lead.finditer(rows[row]))
-        if (column := next((at for at in starts if rows[row].startswith(opening, at)), None)) is not None:
+        if (column := next((at for at in starts if rows[row].startswith(node.text, at)), None)) is not None:
             places[node.label].append(_Place(row, column, node.lines[-1] - 1))
     return places
