@@ -15,8 +15,8 @@ from harness.runs import print_table
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from breakswhen.github.client import connect
-from breakswhen.github.credentials import Token
+from breakswhen.forges.github.client import connect
+from breakswhen.forges.github.credentials import Token
 from support.github import GitHub
 
 

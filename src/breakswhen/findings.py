@@ -1,7 +1,7 @@
 """The values that a review produces, and that every report, store and front door shares."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal
 
@@ -52,6 +52,42 @@ class Opinion:
 
 
 @dataclass(frozen=True)
+class Look:
+    """One thing that a model asks to see in the repository before it answers."""
+
+    kind: Literal["read", "read_before", "search", "list", "diff", "history"]
+    path: str = ""
+    """A file. For `search` and `list`, a folder or a glob, and the whole tree if it is empty."""
+    pattern: str = ""
+    """For `search`, a regular expression."""
+    start: int | None = None
+    end: int | None = None
+    """The first and last line, for `read`, `read_before` and `history`."""
+
+    def __str__(self) -> str:
+        lines = f":{self.start or 1}-{self.end or ''}" if self.start or self.end else ""
+        pattern = self.pattern and f"/{self.pattern}/"
+        return " ".join(filter(None, (self.kind.replace("_", " "), pattern, self.path + lines)))
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A look, and a digest of what it showed that ignores line numbers."""
+
+    look: Look
+    digest: str
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Text that replaces whole lines of a finding's file."""
+
+    line: int
+    end_line: int
+    text: str
+
+
+@dataclass(frozen=True)
 class Proof:
     """What came of running a finding's breaking input."""
 
@@ -61,6 +97,9 @@ class Proof:
     script: str = ""
     command: str = ""
     output: str = ""
+    runtime: str = ""
+    fails_with: str = ""
+    """What the script prints when the defect shows. With `runtime`, it lets the script be run again."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +125,10 @@ class Finding:
     """Whether the change added or removed the quoted code."""
     fix: str | None = None
     """Checked text that replaces the quoted lines, safe to apply in one step."""
+    more_edits: tuple[Edit, ...] = ()
+    """The rest of the fix, elsewhere in the same file, such as an import."""
+    fix_for: str = ""
+    """The git blob id of the file that the fix was written for. It holds for no other content."""
     fix_withheld: str | None = None
     """Why a proposed fix is not offered."""
     rule: str | None = None
@@ -93,6 +136,10 @@ class Finding:
     cwe: int | None = None
     opinions: tuple[Opinion, ...] = ()
     proof: Proof | None = None
+    causes: tuple[str, ...] = ()
+    """Digests of the places in the base whose edits brought it about. It leaves the change when one does."""
+    neighbours: str = ""
+    """A digest of the lines around the quote, which tells identical lines apart."""
     id: str = ""
     """Stable across rounds, rewording and moved lines. Ranking gives it, with the number."""
     number: int = 0
@@ -129,6 +176,13 @@ class Mute:
     quote: str
     """The finding's quote or, where it has none, its rule or category."""
     by: str = ""
+    reason: str = ""
+    at: str = ""
+    """When, in ISO 8601."""
+    claim: str = ""
+    """What the finding said."""
+    by_agent: bool = False
+    """Whether a coding agent decided, on the user's behalf."""
 
     @classmethod
     def of(cls, finding: Finding, by: str) -> "Mute":
@@ -179,6 +233,23 @@ class Overview:
 
 
 @dataclass(frozen=True)
+class UnitResult:
+    """What the models made of one part of a change. It is reused only while all its inputs are the same."""
+
+    key: str
+    """A digest of the models, the instructions and the code that they were shown."""
+    remarks: tuple[str, ...] = ()
+    """Digests of what people had said about the change, and the models were told."""
+    observations: tuple[Observation, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    """All that stood after the call, earlier ones included."""
+    fixed: tuple[str, ...] = ()
+    """The ids of the earlier findings that the code was found to mend."""
+    hidden: tuple[Hidden, ...] = ()
+    overview: Overview = Overview()
+
+
+@dataclass(frozen=True)
 class History:
     """What earlier rounds leave to the next one. Dropping entries of `seen` only costs a second look."""
 
@@ -192,11 +263,21 @@ class History:
     """Those still open, under the floors or not."""
     hidden: tuple[Hidden, ...] = ()
     """What the checks set aside in the code that is still `seen`."""
+    results: tuple[UnitResult, ...] = ()
+    """The newest first. Dropping one only costs a call."""
+    lines: Mapping[str, str] = field(default_factory=dict)
+    """For each file, short digests of the last round's changed lines, which tell what was edited since."""
+    past: tuple[Finding, ...] = ()
+    """Findings that have left, in brief, so that one which comes back has its old id and number."""
     mutes: tuple[Mute, ...] = ()
     last_number: int = 0
     overview: Overview = Overview()
     scans: tuple[Scan, ...] = ()
     spent: Usage = field(default_factory=Usage)
+
+    def afresh(self) -> "History":
+        """Without any earlier verdict, so that the next round reviews everything."""
+        return replace(self, key="", trees="")
 
 
 @dataclass(frozen=True)
@@ -219,6 +300,8 @@ class Review:
     notes: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
     calls: tuple[Call, ...] = ()
+    looks: tuple[Look, ...] = ()
+    """What the models looked at besides the change."""
     gate: Severity | None = None
     tripped: bool = False
     """Whether a finding reaches the gate. `--only-proved` may hide that finding."""

@@ -2,9 +2,9 @@
 
 import pytest
 
+from breakswhen.actions.fixes import apply_fixups
 from breakswhen.change import Git
 from breakswhen.findings import Finding, Review, Severity
-from breakswhen.review.fixups import apply_fixups
 from breakswhen.settings import Settings
 from support.model import finding
 from support.repo import Repo

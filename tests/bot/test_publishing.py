@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from breakswhen.errors import Refusal
-from breakswhen.github.forge import ForgeError
+from breakswhen.forges.github.forge import ForgeError
 from breakswhen.review import pipeline
 from breakswhen.secrets import Masker
 from support.bot import BEFORE, EMPTY, FAULTY, FEE, MENDED, REFUND, ZERO, summaries, summary

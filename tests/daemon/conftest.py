@@ -14,7 +14,7 @@ from breakswhen.daemon.feeds import Feeds
 from breakswhen.daemon.jobs import Job, Queue
 from breakswhen.daemon.libraries import load_libraries
 from breakswhen.daemon.runner import Runner
-from breakswhen.github.client import connect
+from breakswhen.forges.github.client import connect
 from breakswhen.secrets import Masker
 from breakswhen.settings import Sources
 from support.daemon import BUG, CLAIM, Fleet

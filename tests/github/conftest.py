@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from breakswhen.github.client import connect
-from breakswhen.github.credentials import Token
+from breakswhen.forges.github.client import connect
+from breakswhen.forges.github.credentials import Token
 
 
 @pytest.fixture

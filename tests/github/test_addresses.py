@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from breakswhen.errors import UsageError
-from breakswhen.github.addresses import Endpoints, Spec
-from breakswhen.github.credentials import Token
+from breakswhen.forges.github.addresses import Endpoints, Spec
+from breakswhen.forges.github.credentials import Token
 from support.programs import program
 
 PUBLIC = Endpoints.of("https://api.github.com")

@@ -5,7 +5,7 @@ import json
 import graphql
 import pytest
 
-from breakswhen.github import payloads
+from breakswhen.forges.github import payloads
 from support.github import descriptions, queries
 from support.github.wire import Request
 from support.programs import missing

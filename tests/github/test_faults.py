@@ -2,8 +2,8 @@
 
 import pytest
 
-from breakswhen.github.forge import Forbidden, ForgeError, RateLimited
-from breakswhen.github.values import Check, InlineComment
+from breakswhen.forges.github.forge import Forbidden, ForgeError, RateLimited
+from breakswhen.forges.github.values import Check, InlineComment
 from support.github import GitHub
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from breakswhen.errors import UsageError
-from breakswhen.github.credentials import Token
-from breakswhen.github.forge import Forbidden, NotFound, Rejected
-from breakswhen.github.values import Annotation, Check, InlineComment, Size
+from breakswhen.forges.github.credentials import Token
+from breakswhen.forges.github.forge import Forbidden, NotFound, Rejected
+from breakswhen.forges.github.values import Annotation, Check, InlineComment, Size
 
 
 def test_a_pull_request_is_read_with_its_size(forge, shop):

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from breakswhen.errors import UsageError
-from breakswhen.github.credentials import App
+from breakswhen.forges.github.credentials import App
 
 
 def test_an_idle_repository_costs_no_rate_limit(client, pull, github):

@@ -14,10 +14,9 @@ from breakswhen.errors import Error
 from breakswhen.findings import History, Review
 from breakswhen.report import json as json_report
 from breakswhen.report import markdown, sarif, terminal
-from breakswhen.review import stored
-from breakswhen.review.checks import check
+from breakswhen.review.checks.entries import check
+from breakswhen.review.checks.places import Code
 from breakswhen.review.merge import merge
-from breakswhen.review.places import Code
 from breakswhen.review.rank import rank
 from breakswhen.review.reply import Reply
 from breakswhen.review.scope import select
@@ -26,6 +25,7 @@ from breakswhen.scanners.running import read_report
 from breakswhen.scanners.table import scanners
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings
+from breakswhen.store import versioned
 from support.bugs import AFTER, QUOTE, the_bug
 
 SCALE = int(os.environ.get("FUZZ_SCALE", "1"))
@@ -92,7 +92,7 @@ def test_each_entry_of_a_reply_is_placed_or_set_aside_and_can_be_reported(buggy,
             for report in (terminal, markdown):
                 assert b"\x1b" not in report.render(review, show_hidden=True, prompts=True).encode()
             history = History(findings=shown, hidden=checked.hidden)
-            assert stored.load(History, stored.dump(history)) == history
+            assert versioned.load(History, versioned.dump(history)) == history
     record_property("outcomes", dict(outcomes))
     assert outcomes["read"] > outcomes["unusable"] > 0
 

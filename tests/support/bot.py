@@ -65,8 +65,8 @@ class Reviewer:
         from breakswhen.bot.trigger import Trigger, from_event
         from breakswhen.bot.values import Bot
         from breakswhen.engines import Gateway
-        from breakswhen.github.client import connect
-        from breakswhen.github.credentials import Token
+        from breakswhen.forges.github.client import connect
+        from breakswhen.forges.github.credentials import Token
         from breakswhen.secrets import Masker
         from breakswhen.settings import Sources
 

@@ -9,7 +9,7 @@ from breakswhen.bot.trigger import Trigger
 from breakswhen.bot.values import Bot
 from breakswhen.bot.visit import Visit
 from breakswhen.findings import Finding
-from breakswhen.github.values import Account, Comment, PullRequest, Thread
+from breakswhen.forges.github.values import Account, Comment, PullRequest, Thread
 
 
 @dataclass(frozen=True)

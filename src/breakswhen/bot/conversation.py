@@ -10,9 +10,9 @@ from breakswhen.bot.verbs import Effect
 from breakswhen.bot.visit import Visit
 from breakswhen.engines import ModelError
 from breakswhen.errors import Error, Refusal, UsageError
-from breakswhen.github.forge import HeadMoved
-from breakswhen.github.values import Reaction
-from breakswhen.report import inert, markdown, wording
+from breakswhen.forges.github.forge import HeadMoved
+from breakswhen.forges.github.values import Reaction
+from breakswhen.report import markdown, sanitize, wording
 
 _ONLY_A_REPLY = ("ask", "describe", "docstrings", "tests")
 
@@ -44,7 +44,7 @@ def apology(visit: Visit, error: Error) -> str:
         for text in (str(error), cap or error.remedy or "")
     )
     return markdown.join(
-        f"**Not done:** {inert.inline(cause)}", remedy and f"**Help:** {inert.inline(remedy)}"
+        f"**Not done:** {sanitize.inline(cause)}", remedy and f"**Help:** {sanitize.inline(remedy)}"
     )
 
 

@@ -3,9 +3,9 @@
 import re
 
 from breakswhen.bot.tags import Tags
-from breakswhen.cache import digest
 from breakswhen.findings import Review, squeeze
 from breakswhen.report import markdown
+from breakswhen.store.cache import digest
 
 _END = "<!-- breakswhen end -->"
 _BY_AI = "<sub>Written by AI (breakswhen).</sub>"

@@ -10,8 +10,8 @@ from breakswhen.bot.summary import say
 from breakswhen.bot.values import Post
 from breakswhen.bot.visit import Visit
 from breakswhen.findings import Finding, Severity
-from breakswhen.github.values import Annotation, Check, Conclusion
-from breakswhen.report import inert, markdown, wording
+from breakswhen.forges.github.values import Annotation, Check, Conclusion
+from breakswhen.report import markdown, sanitize, wording
 
 PASSING = ("success", "neutral")
 _MAX_SUMMARY = 16_000
@@ -74,7 +74,7 @@ def _from_state(visit: Visit) -> Check | None:
 
 
 def _from_skip(visit: Visit, skip: Skip) -> Check:
-    text = f"Skipped: {inert.inline(skip.reason)}. A maintainer can comment {say(visit, 'review')}."
+    text = f"Skipped: {sanitize.inline(skip.reason)}. A maintainer can comment {say(visit, 'review')}."
     return _check(visit, skip.conclusion or "action_required", "Not reviewed", text)
 
 
@@ -91,7 +91,7 @@ def _annotation(visit: Visit, finding: Finding) -> Annotation:
         end_line=finding.end_line or finding.line or 1,
         level="failure" if finding.id in visit.state.blocking else mild,
         title=f"{finding.severity} {finding.number}",
-        message=visit.outbox.safe(inert.terminal(message)),
+        message=visit.outbox.safe(sanitize.terminal(message)),
     )
 
 

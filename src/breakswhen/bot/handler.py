@@ -10,7 +10,7 @@ from breakswhen.bot.values import Bot, Outcome
 from breakswhen.bot.visit import Visit
 from breakswhen.errors import Error, UsageError
 from breakswhen.findings import Review
-from breakswhen.github.forge import HeadMoved
+from breakswhen.forges.github.forge import HeadMoved
 from breakswhen.report import wording
 
 

@@ -4,8 +4,8 @@ import re
 from urllib.parse import urlsplit
 
 from breakswhen.bot.prose import prose
-from breakswhen.github.forge import ForgeError, Reader
-from breakswhen.github.values import Issue, PullRequest
+from breakswhen.forges.github.forge import ForgeError, Reader
+from breakswhen.forges.github.values import Issue, PullRequest
 
 MOST_ISSUES = 3
 _MOST_CHARACTERS = 8_000

@@ -9,7 +9,7 @@ from breakswhen.bot.state import State
 from breakswhen.errors import Refusal
 from breakswhen.findings import Finding, Review
 from breakswhen.report.wording import shorten
-from breakswhen.review import stored
+from breakswhen.store import versioned
 
 MAX_CHARACTERS = 40_000
 _MAX_BYTES = 8_000_000
@@ -19,7 +19,7 @@ _ABRIDGED = "some details of this review were too large to keep; `full review` b
 def encode(state: State) -> str:
     """At most `MAX_CHARACTERS` of base64. Mutes, spend, the gate and what commands have set always stay."""
     for smaller in _ever_smaller(state):
-        data = stored.dump(smaller)
+        data = versioned.dump(smaller)
         text = base64.b64encode(zlib.compress(data)).decode()
         if len(text) <= MAX_CHARACTERS and len(data) <= _MAX_BYTES:
             return text
@@ -32,7 +32,7 @@ def decode(text: str) -> State | None:
         data = zlib.decompressobj().decompress(base64.b64decode(text, validate=True), _MAX_BYTES)
     except (ValueError, zlib.error):
         return None
-    return stored.load(State, data)
+    return versioned.load(State, data)
 
 
 def _ever_smaller(state: State) -> Iterator[State]:

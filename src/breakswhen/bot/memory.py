@@ -8,8 +8,8 @@ from breakswhen.bot import marker
 from breakswhen.bot.state import State
 from breakswhen.bot.tags import Tags
 from breakswhen.bot.values import Store
-from breakswhen.github.values import Comment, Reaction
-from breakswhen.review import stored
+from breakswhen.forges.github.values import Comment, Reaction
+from breakswhen.store import versioned
 
 _MOST_UNDELIVERED = 20
 _MOST_EDITS = 50
@@ -42,7 +42,7 @@ class Memory:
         self, tags: Tags, comments: Iterable[Comment], store: Store, key: str, *, saves: bool
     ) -> None:
         self._tags, self._store, self._key, self._saves = tags, store, key, saves
-        self._record = stored.load(_Record, store.get(key)) or _Record()
+        self._record = versioned.load(_Record, store.get(key)) or _Record()
         self.notes: tuple[str, ...] = ()
         self._changes: dict[str, Edit] = {}
         if posted := self._news(comments):
@@ -69,7 +69,7 @@ class Memory:
         """Save a change, before anything can fail."""
         state = change(self.state)
         if state != self.state:
-            name = hashlib.sha256(stored.dump(state)).hexdigest()[:8]
+            name = hashlib.sha256(versioned.dump(state)).hexdigest()[:8]
             self._changes[name], state = change, _edited(state, name)
         undelivered = dict(list({**self._record.undelivered, **deliveries}.items())[-_MOST_UNDELIVERED:])
         self._save(replace(self._record, state=state, undelivered=undelivered))
@@ -103,7 +103,7 @@ class Memory:
     def _save(self, record: _Record) -> None:
         self._record = record
         if self._saves:
-            self._store.put(self._key, stored.dump(record))
+            self._store.put(self._key, versioned.dump(record))
 
     def _news(self, comments: Iterable[Comment]) -> State | None:
         posted = self._read(comments)

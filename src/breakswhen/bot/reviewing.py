@@ -12,7 +12,7 @@ from breakswhen.bot.values import Post
 from breakswhen.bot.visit import Visit
 from breakswhen.change import Change
 from breakswhen.findings import Review, Status
-from breakswhen.github.forge import HeadMoved
+from breakswhen.forges.github.forge import HeadMoved
 from breakswhen.review.rank import muting, trips
 
 _MOST_REWRITES = 3

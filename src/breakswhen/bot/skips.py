@@ -8,7 +8,7 @@ from breakswhen.bot.trigger import Trigger
 from breakswhen.bot.visit import Visit
 from breakswhen.engines import Gateway
 from breakswhen.errors import UsageError
-from breakswhen.github.values import Conclusion
+from breakswhen.forges.github.values import Conclusion
 from breakswhen.settings.github import GitHub
 
 _DEPENDABOT = "dependabot[bot]"

@@ -9,9 +9,9 @@ from breakswhen.bot.outbox import MAX_BODY
 from breakswhen.bot.values import Post
 from breakswhen.bot.visit import Visit
 from breakswhen.errors import UsageError
-from breakswhen.github.forge import NotFound
-from breakswhen.report import inert, markdown, wording
-from breakswhen.review import stored
+from breakswhen.forges.github.forge import NotFound
+from breakswhen.report import markdown, sanitize, wording
+from breakswhen.store import versioned
 
 _MOST_MUTES_NAMED = 10
 
@@ -54,7 +54,7 @@ def _edit(visit: Visit) -> bool:
 
 def _written(visit: Visit) -> tuple[str, str]:
     """The tag that holds the marker, and the text."""
-    visit.outbox.safe(stored.dump(visit.state).decode())  # Once compressed, a key could no longer be seen.
+    visit.outbox.safe(versioned.dump(visit.state).decode())  # Once compressed, a key could no longer be seen.
     tag = visit.tags.write("summary", marker.encode(visit.state))
     return tag, _render(visit, MAX_BODY - len(tag))
 
@@ -73,11 +73,11 @@ def _decisions(visit: Visit) -> Iterator[str]:
     """What people have told the reviewer."""
     state = visit.state
     if glass := state.glass:
-        yield f"**Break glass:** {inert.code(glass.by)} passed the gate for {glass.commit}."
+        yield f"**Break glass:** {sanitize.code(glass.by)} passed the gate for {glass.commit}."
     if state.paused:
         yield f"**Paused:** pushes are not reviewed until someone comments {say(visit, 'resume')}."
     if state.choices:
-        yield f"**Configured:** {inert.code(' '.join(map('='.join, state.choices.items())))}"
+        yield f"**Configured:** {sanitize.code(' '.join(map('='.join, state.choices.items())))}"
     mutes = [
         f"{_short_code(mute.file)}: {_short_code(mute.quote)}, by {_short_code(mute.by)}"
         for mute in reversed(state.history.mutes)
@@ -87,7 +87,7 @@ def _decisions(visit: Visit) -> Iterator[str]:
 
 
 def _short_code(text: str) -> str:
-    return inert.code(wording.shorten(text.strip(), 120))
+    return sanitize.code(wording.shorten(text.strip(), 120))
 
 
 def _footer(visit: Visit) -> str:

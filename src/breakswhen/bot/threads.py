@@ -10,9 +10,9 @@ from breakswhen.bot.visit import Visit
 from breakswhen.change import Change, Hunk
 from breakswhen.change.diff import hunks_of
 from breakswhen.findings import Finding, Review
-from breakswhen.github.forge import Forbidden
-from breakswhen.github.values import InlineComment, Thread
-from breakswhen.report import inert, markdown, wording
+from breakswhen.forges.github.forge import Forbidden
+from breakswhen.forges.github.values import InlineComment, Thread
+from breakswhen.report import markdown, sanitize, wording
 
 _CONTEXT = 3
 """The unchanged lines that GitHub shows around a hunk, and takes comments on."""
@@ -78,7 +78,7 @@ def _written(visit: Visit, review: Review, finding: Finding, place: InlineCommen
     tag = visit.tags.write("finding", finding.id)
     text = markdown.finding(finding, review.models, anchored=True, suggestion=exact, prompt=True)
     if len(tag + text) > MAX_BODY:
-        text = inert.inline(wording.headline(finding))
+        text = sanitize.inline(wording.headline(finding))
     return replace(place, body=tag + visit.outbox.safe(text))
 
 

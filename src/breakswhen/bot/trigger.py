@@ -7,7 +7,7 @@ from operator import index
 from typing import Any, Literal
 
 from breakswhen.errors import UsageError
-from breakswhen.github.addresses import checked_repository
+from breakswhen.forges.github.addresses import checked_repository
 
 _PULL_REQUEST_ACTIONS = (
     *("opened", "reopened", "synchronize", "ready_for_review", "converted_to_draft"),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
+from breakswhen.actions import assists
 from breakswhen.bot import commands, learning
 from breakswhen.bot.admission import Order
 from breakswhen.bot.commands import Verb
@@ -15,8 +16,8 @@ from breakswhen.bot.visit import Visit
 from breakswhen.engines import Gateway
 from breakswhen.errors import Refusal, UsageError
 from breakswhen.findings import Finding, Mute
-from breakswhen.report import inert, markdown, wording
-from breakswhen.review import assists, prompts
+from breakswhen.report import markdown, sanitize, wording
+from breakswhen.review import prompts
 from breakswhen.review.verify import Verdict, verify
 
 _BY_AI = "<sub>Written by AI, which can be wrong.</sub>"
@@ -85,7 +86,7 @@ def _break_glass(visit: Visit, order: Order) -> Effect:
     if order.command.argument != head:
         remedy = f"to pass the head as it is now, comment {say(visit, f'break glass {head}')}"
         raise UsageError("that is not the whole id of the head commit", remedy=remedy)
-    reply = f"{inert.code(by)} broke the glass: the gate passes for {head}, and for no other commit."
+    reply = f"{sanitize.code(by)} broke the glass: the gate passes for {head}, and for no other commit."
     return Effect(reply, lambda state: replace(state, glass=Glass(head, by)))
 
 
@@ -106,7 +107,7 @@ def _dispute(visit: Visit, order: Order) -> Effect:
         stands = not posted.startswith(_WITHDREW)
     elif may_argue and visit.settings.pull_requests.on_disagreement == "look-again":
         verdict = _look_again(visit, finding, order.comment.body)
-        stands, reason = not verdict.refuted, inert.inline(wording.shorten(verdict.reason, 4_000))
+        stands, reason = not verdict.refuted, sanitize.inline(wording.shorten(verdict.reason, 4_000))
     if stands:
         last_word = f"If you still disagree, say so or comment {say(visit, 'resolve')}, and it is withdrawn."
         reply = markdown.join(f"I looked again, and the finding stands. {reason}", last_word, _BY_AI)
@@ -164,7 +165,7 @@ def _question(order: Order) -> str:
 def _fitted(text: str) -> str:
     """Cut before it is made inert, which closes any fence that the cut left open."""
     notice = ""
-    while len(safe := inert.markdown(text)) > MAX_BODY - 500:
+    while len(safe := sanitize.markdown(text)) > MAX_BODY - 500:
         text, notice = text[: len(text) * 3 // 4], "The rest did not fit in a comment."
     return markdown.join(safe, notice)
 

@@ -4,8 +4,8 @@ from functools import partial
 
 from breakswhen.bot.visit import Visit
 from breakswhen.findings import Review
-from breakswhen.github.forge import Judge
-from breakswhen.github.values import SubmittedReview, Verdict
+from breakswhen.forges.github.forge import Judge
+from breakswhen.forges.github.values import SubmittedReview, Verdict
 
 _STATES: dict[str, Verdict] = {"APPROVED": "APPROVE", "CHANGES_REQUESTED": "REQUEST_CHANGES"}
 _BODIES: dict[Verdict, str] = {

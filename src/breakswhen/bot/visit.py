@@ -12,13 +12,13 @@ from breakswhen.bot.state import State
 from breakswhen.bot.tags import Tags
 from breakswhen.bot.values import Bot
 from breakswhen.budget import Budget, Usage
-from breakswhen.cache import Cache, digest
 from breakswhen.change import Change
 from breakswhen.engines import Gateway
 from breakswhen.findings import Review, Severity
-from breakswhen.github.forge import Forge
-from breakswhen.github.values import Comment, PullRequest, Thread
+from breakswhen.forges.github.forge import Forge
+from breakswhen.forges.github.values import Comment, PullRequest, Thread
 from breakswhen.settings import REPOSITORY_FILE, Settings
+from breakswhen.store.cache import Cache, digest
 
 
 class Visit:

@@ -16,9 +16,9 @@ from breakswhen.cli.options import host_options
 from breakswhen.cli.runner import report
 from breakswhen.errors import Error, UsageError
 from breakswhen.findings import Review
-from breakswhen.github.addresses import Endpoints
-from breakswhen.github.client import connect
-from breakswhen.github.credentials import Token
+from breakswhen.forges.github.addresses import Endpoints
+from breakswhen.forges.github.client import connect
+from breakswhen.forges.github.credentials import Token
 
 
 @click.command("action")

@@ -4,22 +4,22 @@ import asyncio
 
 import click
 
+from breakswhen.actions.assists import Kind, assist
 from breakswhen.budget import Usage
 from breakswhen.change import Change
 from breakswhen.cli.host import open_host
 from breakswhen.cli.options import Options
 from breakswhen.cli.targets import local_rounds, open_target
 from breakswhen.engines import Gateway
-from breakswhen.report import inert, wording
+from breakswhen.report import sanitize, wording
 from breakswhen.review import pipeline
-from breakswhen.review.assists import Kind, assist
 
 
 def run(kind: Kind, options: Options) -> None:
     with open_host(options) as host, open_target(host, options) as change:
         gateway = host.gateway(host.sources.settings(change.repository_settings()))
         text, gaps = asyncio.run(_write(kind, change, gateway, options))
-    click.echo(inert.terminal(text))
+    click.echo(sanitize.terminal(text))
     for gap in gaps:
         host.tell(f"The review was not complete, so a defect may lack its test: {gap}")
     host.tell(wording.spending(sum((call.usage for call in gateway.calls), Usage())))

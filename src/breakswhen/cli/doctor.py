@@ -19,7 +19,7 @@ from breakswhen.engines.providers import default_specs
 from breakswhen.errors import Error, UsageError
 from breakswhen.findings import Review
 from breakswhen.processes import scratch_folder
-from breakswhen.report import inert
+from breakswhen.report import sanitize
 from breakswhen.review import pipeline
 from breakswhen.settings import REPOSITORY_FILE, Settings, host_file
 
@@ -67,7 +67,7 @@ def command(**options: Any) -> None:
         for check in _checks(host, config):
             host.stop_progress()
             verdict = click.style(f"{check.verdict:<4}", fg=_COLORS[check.verdict] if host.color else None)
-            click.echo(f"{verdict}  {check.subject:<8}  {inert.line(host.masker.mask(check.detail))}")
+            click.echo(f"{verdict}  {check.subject:<8}  {sanitize.line(host.masker.mask(check.detail))}")
             failed |= check.verdict == "FAIL"
     raise SystemExit(Error.exit_code if failed else 0)
 

@@ -11,13 +11,13 @@ from typing import Any
 
 import click
 
-from breakswhen.cache import Cache
 from breakswhen.cli.host import open_host
 from breakswhen.cli.options import host_options
-from breakswhen.github import mirrors
+from breakswhen.forges.github import mirrors
 from breakswhen.processes import SCRATCH_PREFIX
-from breakswhen.report import inert
+from breakswhen.report import sanitize
 from breakswhen.report.wording import count
+from breakswhen.store.cache import Cache
 
 _SECONDS_TO_LOCK = 60
 """A run locks its scratch folder just after making it, and before it writes there."""
@@ -35,7 +35,7 @@ def command(**options: Any) -> None:
     stored = sum(_clear(Cache(folder)) for folder in (root, root / "pull-requests"))
     idle = len(mirrors.remove_idle(root / "mirrors", seconds=0))
     stale = sum(map(_remove_if_stale, Path(tempfile.gettempdir()).glob(f"{SCRATCH_PREFIX}*")))
-    kept = f"{count(stored, 'stored result')} and {count(idle, 'mirror')} from {inert.line(str(root))}"
+    kept = f"{count(stored, 'stored result')} and {count(idle, 'mirror')} from {sanitize.line(str(root))}"
     click.echo(f"Removed {kept}, and {count(stale, 'stale scratch folder')}.")
 
 

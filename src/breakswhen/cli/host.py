@@ -17,7 +17,7 @@ from breakswhen.cli.progress import Progress
 from breakswhen.cli.streams import trace_file
 from breakswhen.engines import Gateway
 from breakswhen.findings import History, Review
-from breakswhen.report import inert
+from breakswhen.report import sanitize
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings, Sources
 from breakswhen.text import decode
@@ -54,7 +54,7 @@ class Host:
     def tell(self, text: str) -> None:
         """Print a remark on standard error."""
         self.stop_progress()
-        click.echo(inert.terminal(self.masker.mask(text)), err=True)
+        click.echo(sanitize.terminal(self.masker.mask(text)), err=True)
 
 
 @contextmanager

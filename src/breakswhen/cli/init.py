@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from breakswhen.cache import write_atomically
 from breakswhen.change import Git
 from breakswhen.errors import UsageError
 from breakswhen.settings import REPOSITORY_FILE, host_file
+from breakswhen.store.cache import write_atomically
 
 _TEMPLATE = """\
 # How breakswhen reviews this repository. Remove a line's "#" to set it.

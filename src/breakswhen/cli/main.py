@@ -84,7 +84,7 @@ def _failures_told() -> Iterator[None]:
 
 
 def _fail(message: str, remedy: str | None, exit_code: int) -> NoReturn:
-    from breakswhen.report import inert
+    from breakswhen.report import sanitize
     from breakswhen.secrets import Masker
 
     masker = Masker.for_environment(os.environ)
@@ -92,7 +92,7 @@ def _fail(message: str, remedy: str | None, exit_code: int) -> NoReturn:
     for label, color, text in (("error:", "red", message), (" help:", "cyan", remedy)):
         if text:
             heading = label if is_plain else click.style(label, fg=color, bold=True)
-            click.echo(f"{heading} {inert.terminal(masker.mask(text))}", err=True)
+            click.echo(f"{heading} {sanitize.terminal(masker.mask(text))}", err=True)
     sys.exit(exit_code)
 
 

@@ -63,8 +63,9 @@ def model_options(function: F) -> F:
 
 def depth_options(function: F) -> F:
     return together(
-        switch("--agent", text="Let the model read the repository with tools."),
-        click.option("--max-steps", type=int, metavar="N", help="The most turns with tools. Default 12."),
+        switch("--quick", text="One call, with related code gathered beforehand and no looks."),
+        switch("--agent", text="Let the model search for longer."),
+        click.option("--max-steps", type=int, metavar="N", help="With --agent: rounds of looks. Default 12."),
         switch("--fan-out", text="Ask once for each lens: logic, security, performance, tests."),
         click.option("--lens", "lenses", multiple=True, metavar="NAME", help="Fan out over these, or style."),
         switch("--verify", text="Try to refute each finding in a second pass."),

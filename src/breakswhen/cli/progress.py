@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import click
 
-from breakswhen.report import inert
+from breakswhen.report import sanitize
 from breakswhen.secrets import Masker
 
 _FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
@@ -31,7 +31,7 @@ class Progress:
     def listen(self, event: str, fields: Mapping[str, object]) -> None:
         if event != "stage":
             return
-        self._text = inert.line(self._masker.mask(str(fields["text"])))
+        self._text = sanitize.line(self._masker.mask(str(fields["text"])))
         if not self._thread:
             self._stopped.clear()
             self._thread = threading.Thread(target=self._show, daemon=True)

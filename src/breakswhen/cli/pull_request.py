@@ -16,15 +16,15 @@ from breakswhen.cli.host import Host
 from breakswhen.cli.options import Options, is_for_machines
 from breakswhen.errors import Refusal, UsageError
 from breakswhen.findings import Review
-from breakswhen.github.addresses import Endpoints, Spec, checked_repository
-from breakswhen.github.client import connect
-from breakswhen.github.clone import full_clone
-from breakswhen.github.credentials import Token
-from breakswhen.github.forge import Forge, ForgeError
-from breakswhen.github.values import PullRequest
-from breakswhen.report import inert
+from breakswhen.forges.github.addresses import Endpoints, Spec, checked_repository
+from breakswhen.forges.github.client import connect
+from breakswhen.forges.github.clone import full_clone
+from breakswhen.forges.github.credentials import Token
+from breakswhen.forges.github.forge import Forge, ForgeError
+from breakswhen.forges.github.values import PullRequest
+from breakswhen.report import sanitize
 from breakswhen.review import pipeline
-from breakswhen.review.stored import LocalRounds
+from breakswhen.review.local import LocalRounds
 from breakswhen.secrets import Masker
 from breakswhen.settings import REPOSITORY_FILE
 
@@ -192,12 +192,12 @@ def _publish(session: _Session, pull: PullRequest, options: Options) -> tuple[Re
     outcome = handle(Trigger("requested", session.forge.repository, pull.number), bot)
     host.stop_progress()
     for post in outcome.posts if dry_run else ():
-        body = inert.terminal(_LONG_TAG.sub(r"\1… -->", post.body))
+        body = sanitize.terminal(_LONG_TAG.sub(r"\1… -->", post.body))
         click.echo(
-            f"Would post to {pull.name}: {inert.line(post.what)}\n\n{body}\n", err=is_for_machines(options)
+            f"Would post to {pull.name}: {sanitize.line(post.what)}\n\n{body}\n", err=is_for_machines(options)
         )
     if not dry_run:
-        posted = inert.line(", ".join(post.what for post in outcome.posts))
+        posted = sanitize.line(", ".join(post.what for post in outcome.posts))
         click.echo(
             f"Posted to {pull.url}: {posted}" if posted else f"Nothing was posted to {pull.url}", err=True
         )
@@ -205,11 +205,11 @@ def _publish(session: _Session, pull: PullRequest, options: Options) -> tuple[Re
 
 
 def _apply_fixups(session: _Session, pull: PullRequest, review: Review) -> None:
-    from breakswhen.review.fixups import apply_fixups
+    from breakswhen.actions.fixes import apply_fixups
 
     with session.forge.reader.open_change(pull) as change:
         settings = session.host.sources.settings(change.repository_settings())
         git = session.clone or Git.at(change.git.directory, session.host.environ)
         branch = f"breakswhen/fixups-{pull.number}-{pull.head_commit[:10]}"
         done = apply_fixups(review, change, settings, git, os.environ, branch=branch)
-    click.echo(inert.terminal(f"{done} in {git.directory}" if done.endswith(branch) else done), err=True)
+    click.echo(sanitize.terminal(f"{done} in {git.directory}" if done.endswith(branch) else done), err=True)

@@ -18,7 +18,7 @@ from breakswhen.cli.targets import check_target, local_rounds, open_target
 from breakswhen.engines import Gateway, as_text
 from breakswhen.errors import Error, Refusal, UsageError
 from breakswhen.findings import Closed, Review, Severity
-from breakswhen.report import inert, json, markdown, sarif, terminal, wording
+from breakswhen.report import json, markdown, sanitize, sarif, terminal, wording
 from breakswhen.review import pipeline
 from breakswhen.review.plan import plan
 from breakswhen.settings import Settings
@@ -65,7 +65,7 @@ def _local(host: Host, options: Options) -> int:
 
 
 def _fix_up(review: Review, change: Change, settings: Settings, host: Host) -> None:
-    from breakswhen.review.fixups import apply_fixups
+    from breakswhen.actions.fixes import apply_fixups
 
     git = Git.discover(Path.cwd(), host.environ)
     try:
@@ -76,8 +76,8 @@ def _fix_up(review: Review, change: Change, settings: Settings, host: Host) -> N
 
 
 def _commit(host: Host, options: Options) -> int:
-    from breakswhen.review.assists import write_message
-    from breakswhen.review.commit import commit, tree_to_commit
+    from breakswhen.actions.assists import write_message
+    from breakswhen.actions.commit import commit, tree_to_commit
 
     git = Git.discover(Path.cwd(), host.environ)
     staged = tree_to_commit(git, only_staged=options["staged"])
@@ -159,7 +159,7 @@ def _show_prompt(host: Host, options: Options) -> int:
         if len(requests) > 1:
             host.tell(f"Request {number} of {len(requests)}:")
         text = host.masker.mask(as_text(request))
-        click.echo(inert.terminal(text) if sys.stdout.isatty() else text, color=True)
+        click.echo(sanitize.terminal(text) if sys.stdout.isatty() else text, color=True)
     if requests:
         cost = "price unknown" if estimate.cost_usd is None else f"about ${estimate.cost_usd:.2f}"
         host.tell(

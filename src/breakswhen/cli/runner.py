@@ -9,7 +9,7 @@ import click
 from breakswhen.bot.values import Outcome
 from breakswhen.cli.host import Host
 from breakswhen.findings import Review, Severity
-from breakswhen.report import inert, json, markdown, sarif, terminal
+from breakswhen.report import json, markdown, sanitize, sarif, terminal
 
 _LOG_WIDTH = 120
 _LONGEST_SUMMARY = 250_000
@@ -21,9 +21,9 @@ def report(outcome: Outcome, host: Host, *, log: bool = True) -> None:
     review, message = outcome.review and host.masked(outcome.review), host.masker.mask(outcome.message)
     if log:
         shown = review and terminal.render(review, color=False, width=_LOG_WIDTH)
-        click.echo(shown or inert.line(message))
+        click.echo(shown or sanitize.line(message))
     summary = review and markdown.render(review, show_hidden=True, usage_detail=True, limit=_LONGEST_SUMMARY)
-    _append(host.environ, "GITHUB_STEP_SUMMARY", host.masker.mask(summary or inert.inline(message)))
+    _append(host.environ, "GITHUB_STEP_SUMMARY", host.masker.mask(summary or sanitize.inline(message)))
     outputs = _outputs(outcome) | (_files(review, host.environ) if review else {})
     _append(host.environ, "GITHUB_OUTPUT", "\n".join(f"{name}={value}" for name, value in outputs.items()))
 

@@ -8,7 +8,7 @@ from breakswhen.change.targets import open_commits, open_uncommitted
 from breakswhen.cli.host import Host
 from breakswhen.cli.options import Options
 from breakswhen.errors import UsageError
-from breakswhen.review.stored import LocalRounds
+from breakswhen.review.local import LocalRounds
 from breakswhen.settings import Settings
 
 _NAMES = {"target": "a pull request", "all_open": "--all-open"}

@@ -16,8 +16,8 @@ from breakswhen.daemon.records import Records
 from breakswhen.engines import Gateway, ModelError
 from breakswhen.errors import UsageError
 from breakswhen.findings import Review
-from breakswhen.github.client import GitHub
-from breakswhen.github.values import Size
+from breakswhen.forges.github.client import GitHub
+from breakswhen.forges.github.values import Size
 from breakswhen.review import pipeline
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings, Sources

@@ -12,8 +12,8 @@ from breakswhen.daemon.database import Database, Transaction
 from breakswhen.daemon.jobs import Job, Queue
 from breakswhen.daemon.logs import storable
 from breakswhen.errors import Error
-from breakswhen.github.forge import Poller
-from breakswhen.github.values import Polled, PullRequest, Remark
+from breakswhen.forges.github.forge import Poller
+from breakswhen.forges.github.values import Polled, PullRequest, Remark
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings
 

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from breakswhen.bot.trigger import Trigger
 from breakswhen.daemon.database import Database, Transaction, through_outages
-from breakswhen.github.values import Account
+from breakswhen.forges.github.values import Account
 
 _NAME = "breakswhen"
 _FORMAT = "1"

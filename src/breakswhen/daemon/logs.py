@@ -5,7 +5,7 @@ import logging
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from breakswhen.report import inert
+from breakswhen.report import sanitize
 from breakswhen.secrets import Masker
 
 LONGEST_TEXT = 500
@@ -23,7 +23,7 @@ def clean(text: str, masker: Masker) -> str:
 
 def storable(text: str, masker: Masker) -> str:
     """PostgreSQL takes no NUL in a text."""
-    return inert.line(clean(text, masker))
+    return sanitize.line(clean(text, masker))
 
 
 def timestamp(seconds: float) -> str:

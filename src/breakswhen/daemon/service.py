@@ -16,8 +16,8 @@ from breakswhen.daemon.logs import timestamp
 from breakswhen.daemon.runner import Runner
 from breakswhen.daemon.schedule import Schedule
 from breakswhen.errors import Error
-from breakswhen.github.client import GitHub, connect
-from breakswhen.github.forge import RateLimited
+from breakswhen.forges.github.client import GitHub, connect
+from breakswhen.forges.github.forge import RateLimited
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings, Sources
 

@@ -6,8 +6,8 @@ from breakswhen.budget import Usage
 from breakswhen.daemon import windows
 from breakswhen.engines import Gateway, Request
 from breakswhen.errors import UsageError
-from breakswhen.github.addresses import Endpoints
-from breakswhen.github.credentials import App, Credentials, Token
+from breakswhen.forges.github.addresses import Endpoints
+from breakswhen.forges.github.credentials import App, Credentials, Token
 from breakswhen.settings import Settings
 from breakswhen.settings.section import Section
 

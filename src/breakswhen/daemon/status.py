@@ -7,7 +7,7 @@ from typing import Any
 from breakswhen.daemon import breaker, windows
 from breakswhen.daemon.database import Transaction
 from breakswhen.daemon.windows import Service, Window, amount
-from breakswhen.report import inert
+from breakswhen.report import sanitize
 from breakswhen.report.wording import count
 from breakswhen.settings import Settings
 
@@ -101,7 +101,7 @@ def render(status: Status) -> str:
         "contributors": _shortened(list(map(_spending, status.contributors))),
     }
     return "\n".join(
-        f"{'' if index else title:<14}{inert.line(line)}"
+        f"{'' if index else title:<14}{sanitize.line(line)}"
         for title, lines in sections.items()
         for index, line in enumerate(lines)
     )

@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from breakswhen.budget import Call, Usage
-from breakswhen.cache import Cache, digest
 from breakswhen.engines import schema, tools
 from breakswhen.engines.engine import Failure, Prompt, Reply, Step, Turn
 from breakswhen.engines.line import Line, Shared
 from breakswhen.engines.loading import load
 from breakswhen.engines.request import Answer, ModelError, QuotaError, ReplyT, Request, Tools
 from breakswhen.errors import UsageError
+from breakswhen.store.cache import Cache, digest
 
 _FORMAT = 1
 _OUT_OF_STEPS = "You have no tool calls left. Give your answer now, with what you have found so far."

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from breakswhen.budget import Usage
-from breakswhen.cache import digest, write_atomically
 from breakswhen.engines.engine import Failure, Reply, Turn
 from breakswhen.engines.providers import Endpoint
 from breakswhen.engines.schema import Unusable, extract, validate
@@ -16,6 +15,7 @@ from breakswhen.engines.workspace import workspace
 from breakswhen.errors import UsageError
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings
+from breakswhen.store.cache import digest, write_atomically
 
 FORMAT = 1
 _POLL_SECONDS = 0.05

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from breakswhen.budget import Usage
-from breakswhen.cache import digest
 from breakswhen.change import Change
 from breakswhen.engines import Gateway, Model
 from breakswhen.errors import Error
@@ -21,6 +20,7 @@ from breakswhen.review import prompts
 from breakswhen.review.pipeline import review
 from breakswhen.review.plan import plan
 from breakswhen.settings import Settings, Sources
+from breakswhen.store.cache import digest
 from breakswhen.trace import Trace
 
 # One review then gives the figures of every floor.

@@ -7,7 +7,6 @@ from heapq import nlargest
 from typing import Protocol
 
 from breakswhen.budget import CHARACTERS_PER_TOKEN
-from breakswhen.cache import digest
 from breakswhen.change import Change, FileChange, Hunk
 from breakswhen.evidence.clues import Clues, Edited
 from breakswhen.evidence.codebase import Codebase
@@ -19,6 +18,7 @@ from breakswhen.evidence.nearby import nearby
 from breakswhen.evidence.selection import Selection
 from breakswhen.evidence.source import Source
 from breakswhen.evidence.terms import is_distinctive
+from breakswhen.store.cache import digest
 
 _DEFAULT_TOKENS = 5_500
 _LEAST_DENSITY = 0.00016

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import takewhile
 
-from breakswhen.cache import digest
 from breakswhen.change import Hunk
 from breakswhen.evidence.clues import Clues, Edited
 from breakswhen.evidence.codebase import MOST_USES, Codebase, kin, resolve
 from breakswhen.evidence.index import Place
+from breakswhen.store.cache import digest
 
 _NEIGHBOURS = 3
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from breakswhen.findings import Finding, Review
-from breakswhen.report import agent_prompt, inert, wording
+from breakswhen.report import agent_prompt, sanitize, wording
 
 _MOST_LISTED = 50
 _ROOM_FOR_TRIMMING = 400
@@ -66,7 +66,7 @@ def folded(title: str, body: str) -> str:
 
 def heading(review: Review) -> str:
     """The verdict and, where the review is not complete, why and which files it missed."""
-    unreviewed = [f"Not reviewed: {files}" for files in wording.left_out(review, "unreviewed", inert.code)]
+    unreviewed = [f"Not reviewed: {files}" for files in wording.left_out(review, "unreviewed", sanitize.code)]
     return join(
         f"## breakswhen: {wording.verdict(review)}", _bullets([*wording.reasons(review), *unreviewed])
     )
@@ -74,7 +74,7 @@ def heading(review: Review) -> str:
 
 def summary(review: Review) -> str:
     """As one paragraph, so that the model's words cannot pose as a heading or a finding of ours."""
-    return inert.inline(review.overview.summary)
+    return sanitize.inline(review.overview.summary)
 
 
 def finding(
@@ -91,18 +91,18 @@ def finding(
     offers the fix for one click, which is right only if that comment covers exactly the quoted lines.
     """
     language = PurePosixPath(found.file).suffix.removeprefix(".")
-    place = inert.code(wording.location(found)) + (" (removed code)" if found.old_line else "")
-    traits = inert.inline(", ".join(wording.traits(found, models)))
-    title = f"**{_title(found)}** {inert.inline(found.claim)}"
+    place = sanitize.code(wording.location(found)) + (" (removed code)" if found.old_line else "")
+    traits = sanitize.inline(", ".join(wording.traits(found, models)))
+    title = f"**{_title(found)}** {sanitize.inline(found.claim)}"
     shows_quote = found.quote and (found.old_line or not anchored)
     return join(
-        title if anchored else f"### {_title(found)} {inert.inline(found.claim)}",
+        title if anchored else f"### {_title(found)} {sanitize.inline(found.claim)}",
         "" if anchored else f"{place} · {traits}",
-        inert.code_block(found.quote, language) if shows_quote else "",
+        sanitize.code_block(found.quote, language) if shows_quote else "",
         *(_fact(label, text) for label, text in wording.details(found)),
         _fix(found, language, suggestion),
         _proof(found),
-        folded("Prompt for a coding agent", inert.code_block(agent_prompt.render(found), "text"))
+        folded("Prompt for a coding agent", sanitize.code_block(agent_prompt.render(found), "text"))
         if prompt
         else "",
         f"<sub>{traits}</sub>" if anchored else "",
@@ -130,20 +130,20 @@ def hidden(review: Review) -> str:
 
 def walkthrough(review: Review) -> str:
     files = list(review.overview.walkthrough.items())[:_MOST_LISTED]
-    rows = [inert.row([inert.code(file), inert.inline(text)]) for file, text in files]
+    rows = [sanitize.row([sanitize.code(file), sanitize.inline(text)]) for file, text in files]
     return folded("Walkthrough", "\n".join(["| File | Change |", "| --- | --- |", *rows]) if rows else "")
 
 
 def coverage(review: Review) -> str:
     """Excluded files with their rules, scanners that did not run, and notes."""
-    excluded = [f"Excluded: {files}" for files in wording.left_out(review, "excluded", inert.code)]
+    excluded = [f"Excluded: {files}" for files in wording.left_out(review, "excluded", sanitize.code)]
     scanners = [f"Scanners: {gap}" for gap in wording.scanner_gaps(review)]
     return join(_bullets(review.notes), folded("Coverage", _bullets([*excluded, *scanners])))
 
 
 def footer(review: Review, *, cost: bool = True) -> str:
     parts = [wording.tally(review), wording.reviewed(review), *wording.assessment(review)]
-    return f"<sub>{inert.inline(' · '.join([*parts, wording.total_spending(review, cost=cost)]))}</sub>"
+    return f"<sub>{sanitize.inline(' · '.join([*parts, wording.total_spending(review, cost=cost)]))}</sub>"
 
 
 def _title(found: Finding) -> str:
@@ -152,22 +152,22 @@ def _title(found: Finding) -> str:
 
 
 def _fact(label: str, text: str) -> str:
-    name = f"**{inert.inline(label if ':' in label else label.capitalize())}:**"
+    name = f"**{sanitize.inline(label if ':' in label else label.capitalize())}:**"
     return (
-        f"{name}\n\n{inert.code_block(text.strip())}"
+        f"{name}\n\n{sanitize.code_block(text.strip())}"
         if "\n" in text.strip()
-        else f"{name} {inert.inline(text)}"
+        else f"{name} {sanitize.inline(text)}"
     )
 
 
 def _fix(found: Finding, language: str, suggestion: bool) -> str:
     if found.fix is None:
         return ""
-    if suggestion and not found.old_line and inert.is_verbatim(found.fix):
+    if suggestion and not found.old_line and sanitize.is_verbatim(found.fix):
         # A block with one blank line would put a blank line in place of the deleted ones.
-        return inert.code_block(found.fix, "suggestion") if found.fix else "```suggestion\n```"
+        return sanitize.code_block(found.fix, "suggestion") if found.fix else "```suggestion\n```"
     return (
-        join("**Fix:**", inert.code_block(found.fix, language))
+        join("**Fix:**", sanitize.code_block(found.fix, language))
         if found.fix
         else "**Fix:** delete these lines."
     )
@@ -177,10 +177,10 @@ def _proof(found: Finding) -> str:
     if not (proof := found.proof):
         return ""
     transcript = wording.transcript(proof)
-    script = inert.code_block(proof.script.rstrip(), PurePosixPath(proof.path).suffix.removeprefix("."))
+    script = sanitize.code_block(proof.script.rstrip(), PurePosixPath(proof.path).suffix.removeprefix("."))
     return join(
-        f"**Proof:** {inert.inline(wording.outcome(proof))}",
-        transcript and inert.code_block(transcript, "console"),
+        f"**Proof:** {sanitize.inline(wording.outcome(proof))}",
+        transcript and sanitize.code_block(transcript, "console"),
         folded("The script", script) if proof.script else "",
     )
 
@@ -190,11 +190,11 @@ def _in_short(found: Finding) -> str:
 
 
 def _placed(found: Finding, text: str) -> str:
-    return f"{inert.code(wording.location(found))} {inert.inline(text)}"
+    return f"{sanitize.code(wording.location(found))} {sanitize.inline(text)}"
 
 
 def _bullets(texts: Iterable[str]) -> str:
-    return _list([inert.inline(text) for text in texts])
+    return _list([sanitize.inline(text) for text in texts])
 
 
 def _list(lines: Sequence[str]) -> str:

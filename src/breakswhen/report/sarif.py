@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from breakswhen import __version__
 from breakswhen.findings import Finding, Review, Severity
-from breakswhen.report import inert, wording
+from breakswhen.report import sanitize, wording
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {Severity.BLOCKING: "error", Severity.IMPORTANT: "warning", Severity.NIT: "note"}
@@ -102,7 +102,7 @@ def _notifications(review: Review) -> Iterator[Node]:
 
 def _message(text: str) -> Node:
     """In a SARIF message, `[text](target)` is a link even in plain text."""
-    return {"text": re.sub(r"\](?=\()", "] ", inert.terminal(text))}
+    return {"text": re.sub(r"\](?=\()", "] ", sanitize.terminal(text))}
 
 
 def _region(finding: Finding) -> Node:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import click
 
 from breakswhen.findings import Finding, Review, Severity, squeeze
-from breakswhen.report import agent_prompt, inert, wording
+from breakswhen.report import agent_prompt, sanitize, wording
 
 _COLORS = {Severity.BLOCKING: "red", Severity.IMPORTANT: "yellow", Severity.NIT: "cyan"}
 _MOST_QUOTED_LINES = 8
@@ -56,11 +56,11 @@ class _Page:
         """Wrapped at spaces only, so that paths and inputs can be copied whole."""
         room = max(self.width - len(click.unstyle(label)), _NARROWEST_TEXT)
         wrapper = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False)
-        lines = [part for line in inert.terminal(text).strip().split("\n") for part in wrapper.wrap(line)]
+        lines = [part for line in sanitize.terminal(text).strip().split("\n") for part in wrapper.wrap(line)]
         return _beside(label, [click.style(line, bold=True) for line in lines] if bold else lines)
 
     def code(self, label: str, text: str) -> list[str]:
-        return _beside(label, inert.terminal(text).split("\n"))
+        return _beside(label, sanitize.terminal(text).split("\n"))
 
     def phrases(self, phrases: Sequence[str]) -> list[str]:
         """Styled phrases, as many to a line as fit."""
@@ -94,10 +94,10 @@ def _title(finding: Finding) -> str:
 
 def _in_full(page: _Page, finding: Finding, models: Sequence[str], prompts: bool) -> list[str]:
     first = finding.old_line or finding.line or 1
-    quoted = inert.terminal(finding.quote).split("\n") if finding.quote else []
+    quoted = sanitize.terminal(finding.quote).split("\n") if finding.quote else []
     margin = " " * max(2, len(str(first + len(quoted) - 1)))
-    place = inert.line(wording.location(finding)) + (" (removed code)" if finding.old_line else "")
-    traits = inert.line(", ".join(wording.traits(finding, models)))
+    place = sanitize.line(wording.location(finding)) + (" (removed code)" if finding.old_line else "")
+    traits = sanitize.line(", ".join(wording.traits(finding, models)))
     lines = page.prose(f"{_title(finding)}  ", squeeze(finding.claim), bold=True)
     lines.append(f"{margin}{_dim('┌─')} {place}  {_dim(traits)}")
     for number, text in enumerate(quoted[:_MOST_QUOTED_LINES], first):
@@ -110,7 +110,7 @@ def _in_full(page: _Page, finding: Finding, models: Sequence[str], prompts: bool
 
 def _facts(page: _Page, finding: Finding, margin: str, prompts: bool) -> Iterator[str]:
     def label(name: str) -> str:
-        return f"{margin}{_dim('=')} {click.style(f'{inert.line(name)}:', bold=True)} "
+        return f"{margin}{_dim('=')} {click.style(f'{sanitize.line(name)}:', bold=True)} "
 
     for name, text in wording.details(finding):
         yield from page.prose(label(name), text)
@@ -126,7 +126,7 @@ def _facts(page: _Page, finding: Finding, margin: str, prompts: bool) -> Iterato
 
 
 def _in_short(page: _Page, title: str, finding: Finding, text: str) -> list[str]:
-    return page.prose(f"{title}  ", f"{inert.line(wording.location(finding))}  {squeeze(text)}")
+    return page.prose(f"{title}  ", f"{sanitize.line(wording.location(finding))}  {squeeze(text)}")
 
 
 def _closed(page: _Page, review: Review) -> Iterator[str]:
@@ -146,8 +146,8 @@ def _hidden(page: _Page, review: Review) -> Iterator[str]:
 
 def _remarks(page: _Page, review: Review) -> Iterator[str]:
     for label, texts in (
-        (_dim("excluded:"), wording.left_out(review, "excluded", inert.line)),
-        (click.style("not reviewed:", fg="yellow"), wording.left_out(review, "unreviewed", inert.line)),
+        (_dim("excluded:"), wording.left_out(review, "excluded", sanitize.line)),
+        (click.style("not reviewed:", fg="yellow"), wording.left_out(review, "unreviewed", sanitize.line)),
         (_dim("scanners:"), wording.scanner_gaps(review)),
         (_dim("note:"), review.notes),
     ):
@@ -163,7 +163,7 @@ def _ending(page: _Page, review: Review, show_hidden: bool) -> list[str]:
     is_red = review.tripped or review.status == "failed"
     color = "green" if review.safe_to_merge else "red" if is_red else "yellow"
     verdict = click.style(wording.verdict(review), fg=color, bold=True)
-    lines = page.phrases([verdict, *map(inert.line, wording.assessment(review))])
+    lines = page.phrases([verdict, *map(sanitize.line, wording.assessment(review))])
     lines += [line for reason in wording.reasons(review) for line in page.prose("  - ", reason)]
     if review.status == "skipped" and not review.coverage:
         return lines

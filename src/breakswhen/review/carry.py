@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from breakswhen.findings import Finding, Hidden, History
-from breakswhen.review.places import Code, hunks_at
+from breakswhen.review.checks.places import Code, hunks_at
 from breakswhen.review.rank import trips
 from breakswhen.review.rounds import Fingerprints
 from breakswhen.review.setup import Setup

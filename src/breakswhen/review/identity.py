@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-from breakswhen.cache import digest
 from breakswhen.findings import Closed, Finding, squeeze
 from breakswhen.review.carry import Carried
 from breakswhen.review.merge import combine, same_defect, same_place
 from breakswhen.review.units import Parts
+from breakswhen.store.cache import digest
 
 _SUPPRESSION = re.compile(
     r"\b(?:noqa|nosec|nosemgrep|nolint|NOSONAR|NOLINT|eslint-disable|gitleaks:allow)\b"

@@ -24,6 +24,8 @@ async def review(
     guidelines: Mapping[str, str] | None = None,
     requirements: str = "",
     brief: str | None = None,
+    intent: str = "",
+    remarks: Sequence[str] = (),
 ) -> Review:
     """Review what `history` has not seen of `change`. The keywords are those of a `Briefing`.
 
@@ -39,7 +41,11 @@ async def review(
 
             require_sandbox(change, settings, gateway.environ)
         setup = Setup.of(
-            change, settings, gateway, Briefing(guidelines or {}, requirements, brief), sending=True
+            change,
+            settings,
+            gateway,
+            Briefing(guidelines or {}, requirements, brief, intent, tuple(remarks)),
+            sending=True,
         )
     except Refusal as refusal:
         unread = tuple(Coverage(entry.path, "unreviewed", "refused") for entry in change.entries)

@@ -12,9 +12,9 @@ from breakswhen.engines.request import Request
 from breakswhen.evidence import Evidence, Listing, gather
 from breakswhen.findings import Finding, History
 from breakswhen.review import prompts
-from breakswhen.review.basics import basic_findings
 from breakswhen.review.carry import Carried, carry
-from breakswhen.review.places import Code
+from breakswhen.review.checks.free import basic_findings
+from breakswhen.review.checks.places import Code
 from breakswhen.review.reply import Reply
 from breakswhen.review.rounds import Fingerprints
 from breakswhen.review.setup import Briefing, Setup

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from breakswhen.findings import Finding, Hidden, Mute, Severity
-from breakswhen.review.fixes import withhold_if_doubtful
+from breakswhen.review.checks.fixes import withhold_if_doubtful
 from breakswhen.settings import Settings
 
 _BY_OUTCOME = {"reproduced": -1, "not reproduced": 1}

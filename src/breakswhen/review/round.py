@@ -10,7 +10,7 @@ from breakswhen.review import account
 from breakswhen.review.account import Gaps
 from breakswhen.review.asking import Asked, ask_all
 from breakswhen.review.carry import has_lost, is_in
-from breakswhen.review.checks import Checked, check
+from breakswhen.review.checks.entries import Checked, check
 from breakswhen.review.identity import reconcile
 from breakswhen.review.merge import merge, same_place
 from breakswhen.review.plan import Plan, plan_for

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from breakswhen.cache import digest
 from breakswhen.change import FileChange, Hunk
 from breakswhen.evidence import Evidence
 from breakswhen.review.units import Parts
+from breakswhen.store.cache import digest
 
 Seen = Mapping[str, tuple[str, ...]]
 

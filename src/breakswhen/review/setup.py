@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from breakswhen import __version__
-from breakswhen.cache import digest
 from breakswhen.change import Change
 from breakswhen.engines import Gateway, Panel
 from breakswhen.evidence import FORMAT
@@ -15,6 +14,7 @@ from breakswhen.review.routing import routed
 from breakswhen.review.scope import Scope, select
 from breakswhen.scanners import availability
 from breakswhen.settings import Settings
+from breakswhen.store.cache import digest
 
 _SHAPE_A_REPLY = {"voice", "language", "context", "evidence_tokens", "agent", "fan_out", "lenses", "verify"}
 _SHAPE_A_SCAN = {"scan", "scanners", "trust_workspace", "ignore"}
@@ -30,6 +30,10 @@ class Briefing:
     """Linked issues, whose acceptance criteria get a lens of their own."""
     brief: str | None = None
     """Replaces the review brief, so that an evaluation can compare two."""
+    intent: str = ""
+    """What the user says that the change is meant to do."""
+    remarks: tuple[str, ...] = ()
+    """What trusted people have already said about the change, which the model is not to repeat."""
 
 
 @dataclass(frozen=True)

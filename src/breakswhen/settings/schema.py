@@ -25,7 +25,7 @@ from breakswhen.settings.section import AnyCase, Level, Many, Probability, Secti
 Lens = Literal["logic", "security", "performance", "tests", "style"]
 Effort = Literal["minimal", "low", "medium", "high", "xhigh"]
 
-ROUTED = ("model", "agent", "fan_out", "verify")
+ROUTED = ("model", "quick", "agent", "fan_out", "verify")
 """The settings that a route can replace."""
 
 
@@ -60,6 +60,8 @@ class Route(Section):
     """Holds up to this many changed lines."""
     model: Many[str] | None = None
     """Replaces `model`."""
+    quick: bool | None = None
+    """Replaces `quick`."""
     agent: bool | None = None
     """Replaces `agent`."""
     fan_out: bool | None = None
@@ -124,10 +126,14 @@ class Settings(Section):
     """Show the model related code as well as the change."""
     evidence_tokens: PositiveInt | None = None
     """Tokens of related code in each request. Unset, it follows the size of the change."""
+    paths: Many[str] = ()
+    """Review only the files that match one of these globs. Unset, all."""
+    quick: bool = False
+    """Ask once, with related code gathered beforehand, and let the model look nothing up."""
     agent: bool = False
-    """Let the model read the repository with tools."""
+    """Let the model search for longer: up to `max_steps` rounds of looks."""
     max_steps: PositiveInt = 12
-    """The most turns in a tool loop."""
+    """The most rounds of looks in a longer search."""
     fan_out: bool = False
     """Ask once for each lens."""
     lenses: Annotated[Many[Annotated[Lens, AnyCase]], Field(min_length=1)] = (

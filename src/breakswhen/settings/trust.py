@@ -34,6 +34,8 @@ TRUST: Mapping[str, Literal["repository", "host"]] = {
     "max_lines": "host",
     "context": "host",
     "evidence_tokens": "host",
+    "paths": "host",
+    "quick": "host",
     "agent": "host",
     "max_steps": "host",
     "fan_out": "host",

@@ -6,7 +6,7 @@ from jinja2 import Environment, StrictUndefined
 
 from breakswhen.evaluate.reports import tables
 from breakswhen.evaluate.scoring import Curve, Evaluation
-from breakswhen.report import inert
+from breakswhen.report import sanitize
 
 
 def render(evaluation: Evaluation) -> str:
@@ -19,7 +19,7 @@ def render(evaluation: Evaluation) -> str:
 
 def _visible(value: object) -> object:
     """Escaping leaves the characters that reorder or hide text. A subclass of `str` is our own markup."""
-    return inert.terminal(value) if type(value) is str else value
+    return sanitize.terminal(value) if type(value) is str else value
 
 
 def _marks(curve: Curve) -> dict[tuple[float, float], list[float]]:

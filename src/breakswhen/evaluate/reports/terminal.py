@@ -6,7 +6,7 @@ from breakswhen.evaluate.reach import Reach
 from breakswhen.evaluate.reports import tables
 from breakswhen.evaluate.results import Catch, Result
 from breakswhen.evaluate.scoring import Evaluation, Score
-from breakswhen.report import inert
+from breakswhen.report import sanitize
 
 
 def render(evaluation: Evaluation) -> str:
@@ -31,14 +31,14 @@ def render_reach(reach: Reach) -> str:
         ("tokens of code, mean", tables.figure(reach.code_tokens, ",.0f")),
         ("tokens with instructions", tables.figure(reach.prompt_tokens, ",.0f")),
     ]
-    failed = [inert.line(f"{case.case} failed, and is not counted: {case.error}") for case in reach.failed]
+    failed = [sanitize.line(f"{case.case} failed, and is not counted: {case.error}") for case in reach.failed]
     heading = f"{len(reach.cases) - len(failed)} of {tables.count(len(reach.cases), 'case')} measured"
     note = "Tokens are characters / 4. In brackets are 95% intervals."
     return "\n\n".join(filter(None, (heading, _aligned(rows), "\n".join(failed), note)))
 
 
 def _score(score: Score, floor: float) -> Iterator[str]:
-    yield f"{inert.line(score.name)}\n{tables.sample(score)}"
+    yield f"{sanitize.line(score.name)}\n{tables.sample(score)}"
     if any(result.status != "failed" for result in score.results):
         yield _aligned(tables.floors(score.curves[0]))
         if len(score.curves) > 1:
@@ -47,7 +47,7 @@ def _score(score: Score, floor: float) -> Iterator[str]:
     if score.proofs:
         yield tables.proofs(score.proofs)
     if unfinished := tables.unfinished(score):
-        yield "\n".join(map(inert.line, unfinished))
+        yield "\n".join(map(sanitize.line, unfinished))
 
 
 def _regression(result: Result, catch: Catch, floor: float) -> tuple[str, ...]:
@@ -72,6 +72,6 @@ def _answer(score: Score, floor: float) -> str:
 
 
 def _aligned(table: tables.Table) -> str:
-    rows = [[inert.line(cell) for cell in row] for row in table]
+    rows = [[sanitize.line(cell) for cell in row] for row in table]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

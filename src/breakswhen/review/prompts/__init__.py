@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from breakswhen.cache import digest
+from breakswhen.store.cache import digest
 
 _FOLDER = Path(__file__).parent
 

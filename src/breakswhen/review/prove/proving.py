@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from breakswhen.cache import digest
 from breakswhen.change import Change, Tree
 from breakswhen.change.export import export
 from breakswhen.engines import Gateway, Model
@@ -18,6 +17,7 @@ from breakswhen.review.prove.sandbox import Sandbox
 from breakswhen.review.prove.trial import Bench, Script
 from breakswhen.review.scope import select
 from breakswhen.settings import Settings
+from breakswhen.store.cache import digest
 from breakswhen.trace import Trace
 
 _NOTHING_TO_RUN = ("secret", "dependency")

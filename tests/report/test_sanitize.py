@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from breakswhen.findings import Coverage, Overview, Proof
-from breakswhen.report import inert, markdown
+from breakswhen.report import markdown, sanitize
 from support.reviews import EVERYTHING, variant
 
 PIECES = [
@@ -38,7 +38,12 @@ def assert_inert(page):
 @settings(max_examples=300)
 @given(TEXTS)
 def test_text_cannot_mention_refer_link_embed_or_forge(text):
-    for made in (inert.markdown(text), inert.inline(text), inert.code(text), inert.code_block(text)):
+    for made in (
+        sanitize.markdown(text),
+        sanitize.inline(text),
+        sanitize.code(text),
+        sanitize.code_block(text),
+    ):
         assert_inert(html(made))
         assert "<!-- breakswhen" not in made
         assert html(f"{made}\n\nAfter.").endswith("<p>After.</p>\n")
@@ -46,7 +51,9 @@ def test_text_cannot_mention_refer_link_embed_or_forge(text):
 
 @given(TEXTS)
 def test_text_stays_in_its_cell(text):
-    page = html("| a | b | c |\n|-|-|-|\n" + inert.row([inert.code(text), inert.inline(text), "last"]))
+    page = html(
+        "| a | b | c |\n|-|-|-|\n" + sanitize.row([sanitize.code(text), sanitize.inline(text), "last"])
+    )
     assert_inert(page)
     assert "<td>last</td>\n</tr>\n</tbody>" in page
 
@@ -71,7 +78,7 @@ def test_an_answer_keeps_its_shape_and_its_code():
         "> Quoted\n\n| Name | Type |\n| --- | --- |\n| `a \\| b` | max_size |\n\n"
         "```python\n@cache\ndef f(): ...  # See #12, <b>https://x.example</b>\n```"
     )
-    assert inert.markdown(answer) == answer
+    assert sanitize.markdown(answer) == answer
 
 
 @pytest.mark.parametrize(
@@ -83,16 +90,16 @@ def test_an_answer_keeps_its_shape_and_its_code():
     ],
 )
 def test_what_was_active_can_still_be_read(text, made):
-    assert inert.markdown(text) == made
+    assert sanitize.markdown(text) == made
 
 
 def test_a_phrase_about_code_loses_no_character():
     phrase = r"f(*args, **kwargs) calls __init__ on List<T> with \d & a_b"
-    assert unescape(html(inert.inline(phrase))) == f"<p>{phrase}</p>\n"
+    assert unescape(html(sanitize.inline(phrase))) == f"<p>{phrase}</p>\n"
 
 
 @pytest.mark.parametrize(
     ("opening", "closing"), [("*a ", " a*"), ("> ", ""), ("- ", ""), ("[", "](x)"), ("*", "*")]
 )
 def test_deep_nesting_does_not_overflow_the_stack(opening, closing):
-    assert_inert(html(inert.markdown(f"{opening * 1_500}@team{closing * 1_500}")))
+    assert_inert(html(sanitize.markdown(f"{opening * 1_500}@team{closing * 1_500}")))

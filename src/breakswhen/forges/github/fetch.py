@@ -12,11 +12,11 @@ from urllib.parse import quote
 from breakswhen.change import Change, Git
 from breakswhen.change.policy import Policy
 from breakswhen.change.targets import workspace
-from breakswhen.github import mirrors, payloads
-from breakswhen.github.api import Api
-from breakswhen.github.forge import HeadMoved
-from breakswhen.github.retries import Unavailable, persist
-from breakswhen.github.values import PullRequest
+from breakswhen.forges.github import mirrors, payloads
+from breakswhen.forges.github.api import Api
+from breakswhen.forges.github.forge import HeadMoved
+from breakswhen.forges.github.retries import Unavailable, persist
+from breakswhen.forges.github.values import PullRequest
 from breakswhen.processes import scratch_folder
 from breakswhen.secrets import Masker
 

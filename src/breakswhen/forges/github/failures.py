@@ -7,8 +7,8 @@ from typing import Any
 import httpx2
 
 from breakswhen.findings import squeeze
-from breakswhen.github.forge import Forbidden, ForgeError, NotFound, RateLimited, Rejected
-from breakswhen.github.retries import Unavailable
+from breakswhen.forges.github.forge import Forbidden, ForgeError, NotFound, RateLimited, Rejected
+from breakswhen.forges.github.retries import Unavailable
 
 _LONGEST_MESSAGE = 300
 _SECONDARY_WAIT = 60

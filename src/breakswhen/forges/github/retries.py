@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import tenacity
 
-from breakswhen.github.forge import ForgeError, RateLimited
+from breakswhen.forges.github.forge import ForgeError, RateLimited
 
 T = TypeVar("T")
 

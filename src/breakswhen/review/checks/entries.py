@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from breakswhen.findings import Finding, Hidden, Severity, squeeze
-from breakswhen.review.fixes import with_checked_fix
+from breakswhen.review.checks.fixes import with_checked_fix
+from breakswhen.review.checks.places import Code
 from breakswhen.review.guidelines import covers
-from breakswhen.review.places import Code
 from breakswhen.review.reply import Malformed, Reply, Suspicion
 from breakswhen.secrets import MASK
 from breakswhen.settings.schema import Rule

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 
-from breakswhen.github import payloads
-from breakswhen.github.api import Api
-from breakswhen.github.payloads import Json
-from breakswhen.github.values import Polled, PullRequest, RateLimit, Remark
+from breakswhen.forges.github import payloads
+from breakswhen.forges.github.api import Api
+from breakswhen.forges.github.payloads import Json
+from breakswhen.forges.github.values import Polled, PullRequest, RateLimit, Remark
 
 
 @dataclass(frozen=True)

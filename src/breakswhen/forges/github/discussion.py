@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from breakswhen.github.api import Api
-from breakswhen.github.payloads import Json, understood
-from breakswhen.github.values import GHOST, Account, Comment, Thread
+from breakswhen.forges.github.api import Api
+from breakswhen.forges.github.payloads import Json, understood
+from breakswhen.forges.github.values import GHOST, Account, Comment, Thread
 
 _ACTOR = "{ __typename login ... on User { databaseId } ... on Bot { databaseId } }"
 _COMMENT = f"fullDatabaseId body url createdAt createdViaEmail lastEditedAt author {_ACTOR} editor {_ACTOR}"

@@ -1,41 +1,12 @@
-"""Histories and reviews as versioned JSON, and where a local review keeps its rounds."""
+"""Where a local review keeps its rounds."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, Generic, Literal, TypeVar, cast
 
-from pydantic import TypeAdapter, ValidationError
-
-from breakswhen.cache import Cache, digest
 from breakswhen.change import Change
 from breakswhen.findings import History
 from breakswhen.settings import Settings
-
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class _Stored(Generic[T]):
-    format: Literal[1]
-    value: T
-
-
-def dump(value: object) -> bytes:
-    return _adapter(cast(Hashable, type(value))).dump_json(_Stored(1, value), exclude_defaults=True)
-
-
-def load(kind: type[T], data: bytes | str | None) -> T | None:
-    """What `dump` wrote, or None for anything else."""
-    try:
-        return cast(T, _adapter(cast(Hashable, kind)).validate_json(data or b"").value)
-    except ValidationError:
-        return None
-
-
-@cache
-def _adapter(kind: Hashable) -> TypeAdapter[_Stored[Any]]:
-    return TypeAdapter(_Stored[kind])  # type: ignore[valid-type]
+from breakswhen.store.cache import Cache, digest
+from breakswhen.store.versioned import dump, load
 
 
 @dataclass(frozen=True)

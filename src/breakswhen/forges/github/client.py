@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from breakswhen.change import Git
-from breakswhen.github import writers
-from breakswhen.github.addresses import Endpoints, checked_repository
-from breakswhen.github.api import Api, http_client
-from breakswhen.github.credentials import Credentials
-from breakswhen.github.fetch import Fetcher
-from breakswhen.github.forge import Forge, Poller
-from breakswhen.github.poller import GitHubPoller
-from breakswhen.github.reader import GitHubReader
+from breakswhen.forges.github import writers
+from breakswhen.forges.github.addresses import Endpoints, checked_repository
+from breakswhen.forges.github.api import Api, http_client
+from breakswhen.forges.github.credentials import Credentials
+from breakswhen.forges.github.fetch import Fetcher
+from breakswhen.forges.github.forge import Forge, Poller
+from breakswhen.forges.github.poller import GitHubPoller
+from breakswhen.forges.github.reader import GitHubReader
 from breakswhen.secrets import Masker
 
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from breakswhen.github.retries import Unavailable
-from breakswhen.github.values import (
+from breakswhen.forges.github.retries import Unavailable
+from breakswhen.forges.github.values import (
     GHOST,
     Account,
     Check,

@@ -17,7 +17,7 @@ from typing import Protocol
 
 from breakswhen.change import Change
 from breakswhen.errors import Error
-from breakswhen.github.values import (
+from breakswhen.forges.github.values import (
     Check,
     Comment,
     InlineComment,

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from breakswhen.actions.commit import as_user
 from breakswhen.change import Change, Git
 from breakswhen.change.git import GitError, on_disk
 from breakswhen.change.tree import masked_lines
@@ -17,7 +18,6 @@ from breakswhen.errors import Error, Refusal
 from breakswhen.evidence.syntax import syntax_errors
 from breakswhen.findings import Review
 from breakswhen.processes import scratch_folder
-from breakswhen.review.commit import as_user
 from breakswhen.settings import Settings
 
 MAX_LINES = 100

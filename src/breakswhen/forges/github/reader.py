@@ -8,12 +8,12 @@ from urllib.parse import quote
 
 from breakswhen.change import Change
 from breakswhen.errors import UsageError
-from breakswhen.github import discussion, payloads
-from breakswhen.github.addresses import checked_repository
-from breakswhen.github.api import Api
-from breakswhen.github.fetch import Fetcher
-from breakswhen.github.forge import Forbidden, NotFound
-from breakswhen.github.values import Comment, Issue, PullRequest, SubmittedReview, Thread
+from breakswhen.forges.github import discussion, payloads
+from breakswhen.forges.github.addresses import checked_repository
+from breakswhen.forges.github.api import Api
+from breakswhen.forges.github.fetch import Fetcher
+from breakswhen.forges.github.forge import Forbidden, NotFound
+from breakswhen.forges.github.values import Comment, Issue, PullRequest, SubmittedReview, Thread
 
 
 @dataclass(frozen=True)

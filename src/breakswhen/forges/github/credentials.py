@@ -10,8 +10,8 @@ from datetime import datetime
 from typing import Protocol
 
 from breakswhen.errors import UsageError
-from breakswhen.github import payloads
-from breakswhen.github.api import Api
+from breakswhen.forges.github import payloads
+from breakswhen.forges.github.api import Api
 from breakswhen.processes import child_environment
 
 _GH_VARIABLES = (

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from breakswhen.github import discussion, payloads
-from breakswhen.github.api import Api
-from breakswhen.github.forge import Forbidden, NotFound
-from breakswhen.github.payloads import Json
-from breakswhen.github.values import (
+from breakswhen.forges.github import discussion, payloads
+from breakswhen.forges.github.api import Api
+from breakswhen.forges.github.forge import Forbidden, NotFound
+from breakswhen.forges.github.payloads import Json
+from breakswhen.forges.github.values import (
     Annotation,
     Check,
     Comment,

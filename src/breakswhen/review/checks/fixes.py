@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from breakswhen.evidence.syntax import syntax_errors
 from breakswhen.findings import Finding
-from breakswhen.review.places import Code, Place
+from breakswhen.review.checks.places import Code, Place
 from breakswhen.secrets import MASK
 
 _PLACEHOLDER = re.compile(

@@ -7,12 +7,12 @@ from typing import Any
 import httpx2
 
 from breakswhen import __version__
-from breakswhen.github import failures, payloads
-from breakswhen.github.addresses import Endpoints
-from breakswhen.github.forge import ForgeError
-from breakswhen.github.payloads import Json
-from breakswhen.github.retries import Unavailable, persist
-from breakswhen.github.values import RateLimit
+from breakswhen.forges.github import failures, payloads
+from breakswhen.forges.github.addresses import Endpoints
+from breakswhen.forges.github.forge import ForgeError
+from breakswhen.forges.github.payloads import Json
+from breakswhen.forges.github.retries import Unavailable, persist
+from breakswhen.forges.github.values import RateLimit
 
 _HEADERS = {
     "accept": "application/vnd.github+json",

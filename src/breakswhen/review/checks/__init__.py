@@ -1,0 +1,1 @@
+"""Checks that need no model: of the change itself, and of what a model said about it."""
