@@ -67,7 +67,8 @@ def command(**options: Any) -> None:
         for check in _checks(host, config):
             host.stop_progress()
             verdict = click.style(f"{check.verdict:<4}", fg=_COLORS[check.verdict] if host.color else None)
-            click.echo(f"{verdict}  {check.subject:<8}  {sanitize.line(host.masker.mask(check.detail))}")
+            detail = check.detail if check.subject == "settings" else host.worded(check.detail)
+            click.echo(f"{verdict}  {check.subject:<8}  {sanitize.line(host.masker.mask(detail))}")
             failed |= check.verdict == "FAIL"
     raise SystemExit(Error.exit_code if failed else 0)
 

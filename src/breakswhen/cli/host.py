@@ -12,7 +12,7 @@ import click
 
 from breakswhen import __version__
 from breakswhen.change import Git
-from breakswhen.cli.options import Options
+from breakswhen.cli.options import Options, with_flags
 from breakswhen.cli.progress import Progress
 from breakswhen.cli.streams import trace_file
 from breakswhen.engines import Gateway
@@ -43,18 +43,32 @@ class Host:
     """Call it before printing."""
     color: bool
     """Whether colour is allowed. It is still used only on a terminal."""
+    command: click.Command
 
     def gateway(self, settings: Settings) -> Gateway:
         return Gateway(settings, self.environ, self.trace)
 
     def masked(self, review: Review) -> Review:
         """For a report. Code and a model's words are masked by now, but not the names of files or models."""
-        return self.masker.mask_within(replace(review, history=History()))
+        worded = replace(
+            review,
+            reasons=tuple(map(self.worded, review.reasons)),
+            notes=tuple(map(self.worded, review.notes)),
+            hidden=tuple(replace(each, reason=self.worded(each.reason)) for each in review.hidden),
+            coverage=tuple(replace(c, reason=c.reason and self.worded(c.reason)) for c in review.coverage),
+            scans=tuple(replace(each, detail=self.worded(each.detail)) for each in review.scans),
+            history=History(),
+        )
+        return self.masker.mask_within(worded)
+
+    def worded(self, text: str) -> str:
+        """`text` with this command's flags in place of the settings that it names."""
+        return with_flags(text, self.command) if "`" in text else text
 
     def tell(self, text: str) -> None:
         """Print a remark on standard error."""
         self.stop_progress()
-        click.echo(sanitize.terminal(self.masker.mask(text)), err=True)
+        click.echo(sanitize.terminal(self.masker.mask(self.worded(text))), err=True)
 
 
 @contextmanager
@@ -72,7 +86,7 @@ def open_host(options: Options) -> Iterator[Host]:
         trace = Trace(tuple(listeners))
         trace("start", breakswhen=__version__)
         color = not options.get("no_color") and "NO_COLOR" not in environ
-        yield Host(environ, sources, masker, trace, progress.stop, color)
+        yield Host(environ, sources, masker, trace, progress.stop, color, click.get_current_context().command)
 
 
 def _flags(options: Options) -> dict[str, Any]:

@@ -57,16 +57,18 @@ class _Commands(click.Group):
         )
 
     def invoke(self, ctx: click.Context) -> object:
-        with _failures_told():  # Inside click's own handler, which would exit 1 on Ctrl-C or a closed pipe.
+        with _failures_told(
+            ctx
+        ):  # Inside click's own handler, which would exit 1 on Ctrl-C or a closed pipe.
             return super().invoke(ctx)
 
 
 @contextmanager
-def _failures_told() -> Iterator[None]:
+def _failures_told(ctx: click.Context | None = None) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        _fail(str(error), error.remedy, error.exit_code)
+        _fail(_worded(str(error), error, ctx), _worded(error.remedy or "", error, ctx), error.exit_code)
     except (KeyboardInterrupt, click.Abort):
         _fail("interrupted", None, _INTERRUPTED)
     except BrokenPipeError:
@@ -81,6 +83,14 @@ def _failures_told() -> Iterator[None]:
         where = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"unexpected {type(error).__name__} at {where.filename}:{where.lineno}: {error}"
         _fail(cause, "this is a fault in breakswhen; please report it", Error.exit_code)
+
+
+def _worded(text: str, error: Error, ctx: click.Context | None) -> str:
+    from breakswhen.cli.options import with_flags
+    from breakswhen.settings import SettingsError
+
+    command = ctx and cli.get_command(ctx, ctx.invoked_subcommand or "")
+    return with_flags(text, command) if command and not isinstance(error, SettingsError) else text
 
 
 def _fail(message: str, remedy: str | None, exit_code: int) -> NoReturn:

@@ -1,5 +1,6 @@
 """Flags that several commands share. One whose name is a setting's overrides that setting."""
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +12,29 @@ Options = Mapping[str, Any]
 
 SEVERITY = click.Choice(["blocking", "important", "nit"], case_sensitive=False)
 FORMATS = ("json", "sarif", "markdown")
+_TARGETS = ("base", "head", "staged", "diff", "intent")
+_NAMED_SETTING = re.compile(r'`(\w+)(?: = "?([^`"]+)"?)?`')
+
+
+def with_flags(text: str, command: click.Command) -> str:
+    """`text` with each backticked setting, as in "raise `max_cost`", turned into the flag of `command`.
+
+    So `cache = false` becomes --no-cache, and `model = "none"` becomes --model none.
+    """
+    from breakswhen.settings import Settings
+
+    names = {*Settings.model_fields, *_TARGETS}
+    options = {each.name: each for each in command.params if isinstance(each, click.Option)}
+
+    def flag(match: re.Match[str]) -> str:
+        name, value = match.groups()
+        if name not in names or not (option := options.get(name)):
+            return match[0]
+        if option.is_flag:
+            return option.opts[0] if str(option.flag_value).lower() == (value or "true") else match[0]
+        return f"{option.opts[0]} {value}" if value else option.opts[0]
+
+    return _NAMED_SETTING.sub(flag, text)
 
 
 def is_for_machines(options: Options) -> bool:

@@ -26,6 +26,10 @@ _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
 Table = Mapping[str, Any]
 
 
+class SettingsError(UsageError):
+    """A source of settings is wrong. The message spells each key as that source does."""
+
+
 def host_file() -> Path:
     return platformdirs.user_config_path("breakswhen") / "config.toml"
 
@@ -53,7 +57,7 @@ class Sources:
         """Flags beat variables, which beat the repository's file, which beats the host's."""
         repository = _parse(repository_file or b"", REPOSITORY_FILE)
         if forbidden := [key for key in repository if TRUST[key] == "host"]:
-            raise UsageError(
+            raise SettingsError(
                 f"{REPOSITORY_FILE}: `{forbidden[0]}` is host-only, so a repository cannot set it",
                 remedy=f"move it to {host_file()}, or pass it as a flag or a {_PREFIX}* variable",
             )
@@ -79,16 +83,16 @@ def _read_host(path: Path, *, required: bool) -> Table:
     except OSError as error:
         if not required and isinstance(error, FileNotFoundError | NotADirectoryError):
             return {}
-        raise UsageError(f"cannot read the settings in {path}: {error.strerror}") from error
+        raise SettingsError(f"cannot read the settings in {path}: {error.strerror}") from error
 
 
 def _parse(data: bytes, source: str) -> Table:
     try:
         return _checked(tomllib.loads(decode(data, "strict")), source)
     except UnicodeDecodeError as error:
-        raise UsageError(f"{source} is not UTF-8 text", remedy="save it as UTF-8") from error
+        raise SettingsError(f"{source} is not UTF-8 text", remedy="save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{source} is not valid TOML: {error}") from error
+        raise SettingsError(f"{source} is not valid TOML: {error}") from error
 
 
 def _read_variables(environ: Mapping[str, str]) -> Table:
@@ -104,7 +108,7 @@ def _read_variables(environ: Mapping[str, str]) -> Table:
         elif name not in known and name.startswith(_PREFIX):
             # The prefix is also used for keys and tokens, so only a near miss is taken for a typing slip.
             for near in difflib.get_close_matches(name, known, n=1, cutoff=0.93):
-                raise UsageError(f"unknown variable {name}", remedy=f"did you mean {near}?")
+                raise SettingsError(f"unknown variable {name}", remedy=f"did you mean {near}?")
     return table
 
 
@@ -117,8 +121,8 @@ def _checked(table: Table, source: str) -> Table:
         problem = next((each for each in problems if each["type"] == "extra_forbidden"), problems[0])
         key = ".".join(part for part in problem["loc"] if isinstance(part, str))
         if problem["type"] != "extra_forbidden":
-            raise UsageError(f"{source}: bad value for `{key}`: {problem['msg']}") from error
-        raise UsageError(f"{source}: unknown key `{key}`", remedy=_suggestion(key)) from error
+            raise SettingsError(f"{source}: bad value for `{key}`: {problem['msg']}") from error
+        raise SettingsError(f"{source}: unknown key `{key}`", remedy=_suggestion(key)) from error
     return table
 
 
