@@ -5,22 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 from breakswhen.budget import Usage
 from breakswhen.findings import Closed, Finding, Proof, Review, squeeze
+from breakswhen.phrases import bounded as bounded
+from breakswhen.phrases import count as count
+from breakswhen.phrases import dollars as dollars
+from breakswhen.phrases import shorten as shorten
 
 _MOST_REASONS = 8
 _MOST_NAMES = 5
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def shorten(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
-def bounded(items: Sequence[str], most: int) -> list[str]:
-    """The first of `items`, and a count of the others."""
-    return [*items] if len(items) <= most + 1 else [*items[:most], f"and {len(items) - most:,} more"]
 
 
 def location(finding: Finding) -> str:
@@ -81,12 +72,6 @@ def spending(usage: Usage, *, cost: bool = True) -> str:
     detail = ", ".join(f"{_tokens(number)} {kind}" for kind, number in kinds.items())
     text = f"{count(usage.calls, 'call')}, {_tokens(usage.tokens)} tokens ({detail})"
     return f"{text}, {dollars(usage.cost_usd)}" if cost else text
-
-
-def dollars(cost: float | None) -> str:
-    if cost is None:
-        return "cost unknown"
-    return f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:,.2f}"
 
 
 def total_spending(review: Review, *, cost: bool = True) -> str:
