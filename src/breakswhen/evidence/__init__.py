@@ -1,6 +1,8 @@
-"""The code that a model sees: the numbered diff, and what bears on it elsewhere in the repository."""
+"""The code that a model sees: the numbered diff, what it asks to look at, and what is gathered for it."""
 
+from breakswhen.evidence.enclosing import with_functions
 from breakswhen.evidence.evidence import Evidence, gather
 from breakswhen.evidence.listing import FORMAT, Listing
+from breakswhen.evidence.looker import Looker
 
-__all__ = ["FORMAT", "Evidence", "Listing", "gather"]
+__all__ = ["FORMAT", "Evidence", "Listing", "Looker", "gather", "with_functions"]

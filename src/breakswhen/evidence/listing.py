@@ -9,6 +9,7 @@ from breakswhen.change import FileChange, Hunk
 from breakswhen.evidence.moves import Move, Moves
 from breakswhen.evidence.source import Source
 from breakswhen.evidence.terms import LONGEST_LINE
+from breakswhen.store.cache import digest
 
 FORMAT = """\
 In the code listing, `=== PATH (status)` starts a file, `12+text` is added line 12, `-text` a removed line, \
@@ -18,6 +19,7 @@ Parts = Mapping[FileChange, Sequence[Hunk]]
 
 # What a reader might take for a line break, and what reorders or hides the text around it.
 _UNSEEN = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_LINE_NUMBERS = re.compile(r"^\d+|^(\.\.\. .*):\d+-\d+$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class Listing:
 
     text: str
     shown: Mapping[str, frozenset[int]]
+
+    @property
+    def digest(self) -> str:
+        """A digest of the text that stays the same when only line numbers change."""
+        return digest(unnumbered(self.text))
 
 
 @dataclass(frozen=True)
@@ -45,19 +52,28 @@ def render(parts: Parts, excerpts: Sequence[Excerpt], known: Mapping[str, frozen
         source, path = excerpt.source, excerpt.source.path
         lines = shown[path] = frozenset(excerpt.lines & known.get(path, excerpt.lines))
         if file := files.get(path):
-            rows += [_header(path, _status(file), *file.remarks, *excerpt.notes)]
+            rows += [header(path, status_of(file), *file.remarks, *excerpt.notes)]
             rows += _joined(_diff_rows(file, parts[file], lines, moves), lines)
         else:
-            rows += [_header(path, *excerpt.notes)]
-            rows += _joined({number: [_context_row(number, source[number])] for number in lines}, lines)
+            rows += [header(path, *excerpt.notes)]
+            rows += _joined({number: [context_row(number, source[number])] for number in lines}, lines)
     return Listing("\n".join(rows), shown)
 
 
-def _header(path: str, *notes: str) -> str:
-    return _visible(f"=== {path} ({'; '.join(notes)})").replace("\t", "\\t")
+def around(hunks: Sequence[Hunk], source: Source, reach: int = 3) -> set[int]:
+    """The lines of `hunks`, and `reach` more on each side."""
+    return {line for hunk in hunks for line in source.clip(hunk.new.start - reach, hunk.new.stop + reach)}
 
 
-def _status(file: FileChange) -> str:
+def unnumbered(text: str) -> str:
+    return _LINE_NUMBERS.sub(r"\1", text)
+
+
+def header(title: str, *notes: str) -> str:
+    return visible(f"=== {title} ({'; '.join(notes)})" if notes else f"=== {title}").replace("\t", "\\t")
+
+
+def status_of(file: FileChange) -> str:
     old_path = file.entry.sides[0].path
     return file.entry.status if old_path == file.path else f"renamed from {old_path}"
 
@@ -70,22 +86,22 @@ def _diff_rows(
         rows[hunk.new.start] += map(_removed_row, moves.shorten(file.removed(hunk)))
     added = {number for hunk in hunks for number in hunk.new}
     for number in added:
-        rows[number].append(f"{number}+{_visible(file.new[number - 1])}")
+        rows[number].append(f"{number}+{visible(file.new[number - 1])}")
     for number in lines - added:
-        rows[number].append(_context_row(number, file.new[number - 1]))
+        rows[number].append(context_row(number, file.new[number - 1]))
     return rows
 
 
-def _context_row(number: int, line: str) -> str:
+def context_row(number: int, line: str) -> str:
     return f"{number} {_shortened(line)}"
 
 
 def _removed_row(row: str | Move) -> str:
     if isinstance(row, Move):
-        return _visible(
+        return visible(
             f"... {len(row.lines)} removed lines moved unchanged to {row.path}:{row.lines[0]}-{row.lines[-1]}"
         )
-    return f"-{_visible(row)}"
+    return f"-{visible(row)}"
 
 
 def _joined(rows: Mapping[int, list[str]], numbered: Set[int]) -> Iterator[str]:
@@ -98,9 +114,10 @@ def _joined(rows: Mapping[int, list[str]], numbered: Set[int]) -> Iterator[str]:
         expected = number + (number in numbered)
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
+    """`text` on one line, with its control characters spelled out."""
     return _UNSEEN.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def _shortened(line: str) -> str:
-    return _visible(line[:LONGEST_LINE]) + (" [line cut]" if len(line) > LONGEST_LINE else "")
+    return visible(line[:LONGEST_LINE]) + (" [line cut]" if len(line) > LONGEST_LINE else "")

@@ -12,6 +12,8 @@ _SNIPPET_COST = 120
 """Characters that any snippet is taken to cost, so that whole passages beat scattered lines."""
 _HEADER_COST = 120
 _GAP_COST = 4
+_NUMBER_COST = 6
+"""The same for every line, so that code which only moves down is selected as before."""
 _COMMENT_WORTH = 0.3
 _WIDEST_BRIDGE = 2
 
@@ -96,4 +98,4 @@ def _bridged(lines: Set[int]) -> set[int]:
 
 
 def _cost(source: Source, line: int) -> int:
-    return len(str(line)) + 2 + min(len(source[line]), LONGEST_LINE + 10)
+    return _NUMBER_COST + min(len(source[line]), LONGEST_LINE + 10)

@@ -20,6 +20,7 @@ _LONGEST_PREAMBLE = 6
 _SHORTEST_PASSAGE = 5
 _CLOSER = re.compile(r"[}\]]|(?:end|fi|done|esac)\b")
 _CONTINUATION = re.compile(r"[{)]|where\b")
+_BRANCH = re.compile(r"\s*(?:if|else|for|foreach|while|switch|catch|using|lock|synchronized)\b")
 _C_DIRECTIVE_OR_LABEL = re.compile(r"\s*#| ?\w+:\s*$")
 
 
@@ -89,6 +90,14 @@ class Source:
             else:
                 limit = depth
                 yield above
+
+    def owner(self, number: int) -> int | None:
+        """The first line of the innermost definition that holds line `number`."""
+        return next((first for first in self.headings(number) if self._defines_block(first)), None)
+
+    def _defines_block(self, number: int) -> bool:
+        line = self[number]
+        return bool(self.declared(line)) and not _BRANCH.match(line)
 
     def block(self, first: int, reach: int = _FARTHEST) -> range:
         """Line `first` and what is indented under it, up to its closing line."""

@@ -1,0 +1,272 @@
+"""Answering a model's looks at the repository, and telling later whether it would see the same again."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+
+from breakswhen.change import Change, FileChange
+from breakswhen.change.export import export
+from breakswhen.change.tree import Lines
+from breakswhen.errors import Error
+from breakswhen.evidence.blame import line_history
+from breakswhen.evidence.listing import Excerpt, around, context_row, header, render, unnumbered, visible
+from breakswhen.evidence.readable import Readable
+from breakswhen.evidence.search import PatternError, Searcher
+from breakswhen.evidence.source import Source
+from breakswhen.findings import Look, Observation
+from breakswhen.store.cache import digest
+
+_DEFAULT_LINES = 120
+_MOST_LINES = 300
+_MOST_CHARACTERS = 12_000
+_MOST_NAMES = 80
+_LONGEST_REQUEST = 1_000
+_READ_DIGEST = re.compile(r"(\^?)(\d+)(\$?):(\w+):(\w+)")
+"""Whether a read began at the top, its length, whether it reached the end, its first line, all its lines."""
+
+
+class _BadLookError(Exception):
+    """A look cannot be answered. The message tells the model what to do instead."""
+
+
+@dataclass(frozen=True)
+class _View:
+    """What one look shows."""
+
+    rows: Sequence[str]
+    note: str = ""
+    lines: range = range(0)
+    """For a read, the lines that it shows."""
+
+
+class Looker:
+    """Shows masked text of the files that a model may read. Several threads may share one."""
+
+    def __init__(self, change: Change, files: Sequence[FileChange], ignore: Sequence[str] = ()) -> None:
+        self._change = change
+        self._files = {file.path: file for file in files}
+        self._readable = Readable(change, ignore)
+        self._searcher = Searcher(change.head)
+        self._views: dict[Look, _View] = {}
+
+    def show(self, looks: Sequence[Look]) -> list[str]:
+        """One text for each look. A mistaken look gets a sentence that says what is wrong."""
+        return [self._text(look, self._view(look)) for look in looks]
+
+    def observe(self, looks: Sequence[Look]) -> tuple[Observation, ...]:
+        """What `looks` show, for `still_holds`. Reads that touch are joined, so no line can come between."""
+        reads: defaultdict[Look, list[range]] = defaultdict(list)
+        others = []
+        for look in dict.fromkeys(looks):
+            if (view := self._view(look)).lines:
+                reads[Look(look.kind, _normal(look.path))].append(view.lines)
+            else:
+                others.append(Observation(look, _digest(view)))
+        joined = (
+            Observation(replace(look, start=span[0], end=span[-1]), _read_digest(self._lines(look), span))
+            for look, spans in reads.items()
+            for span in _joined(spans)
+        )
+        return (*joined, *others)
+
+    def still_holds(self, observations: Iterable[Observation]) -> bool:
+        """Whether this change shows the same as was observed, wherever the lines now stand."""
+        reads_first = sorted(observations, key=lambda each: each.look.kind in ("search", "history"))
+        return all(map(self._holds, reads_first))
+
+    def export(self) -> AbstractContextManager[Path]:
+        """A private folder with a masked copy of the files that a look could read."""
+        return export(self._change.head, self._readable.paths, masked=True)
+
+    def _holds(self, observation: Observation) -> bool:
+        if not (read := _READ_DIGEST.fullmatch(observation.digest)):
+            return _digest(self._view(observation.look)) == observation.digest
+        try:
+            return _is_among(self._lines(observation.look), *read.groups())
+        except _BadLookError:
+            return False
+
+    def _text(self, look: Look, view: _View) -> str:
+        asked = replace(look, start=view.lines[0], end=view.lines[-1]) if view.lines else look
+        title = self._change.head.masker.mask(str(asked))[:_LONGEST_REQUEST]
+        return "\n".join([header(title, *filter(None, [view.note])), *view.rows])
+
+    def _view(self, look: Look) -> _View:
+        if look not in self._views:
+            try:
+                self._views[look] = self._answer(replace(look, path=_normal(look.path)))
+            except (_BadLookError, Error) as error:
+                self._views[look] = _View([visible(self._change.head.masker.mask(str(error)))])
+        return self._views[look]
+
+    def _answer(self, look: Look) -> _View:
+        if len(look.path) + len(look.pattern) > _LONGEST_REQUEST:
+            raise _BadLookError("The path or the pattern is too long.")
+        if look.start and look.end and look.end < look.start:
+            raise _BadLookError("`end` is before `start`. Both are line numbers.")
+        if look.kind in ("read", "read_before"):
+            return self._read(look)
+        answers = {"search": self._search, "list": self._list, "diff": self._diff, "history": self._history}
+        return _View([self._change.head.masker.mask(row) for row in answers[look.kind](look)])
+
+    def _read(self, look: Look) -> _View:
+        lines = self._lines(look)
+        wanted = _span(look, len(lines))
+        rows = _fitting([context_row(number, lines[number - 1]) for number in wanted[:_MOST_LINES]])
+        shown, note = wanted[: len(rows)], f"of {len(lines)} lines"
+        if self._change.excerpts:
+            rows = [row for number, row in zip(shown, rows, strict=True) if lines[number - 1]]
+            note = "only the lines in the patch are known"
+        if shown.stop <= min(look.end or len(lines), len(lines)):
+            rows.append(f"... cut here: the next line is {shown.stop}")
+        return _View(rows, note, shown)
+
+    def _lines(self, look: Look) -> Lines:
+        before = look.kind in ("read_before", "history")
+        path = self._old_path(look.path) if before else look.path
+        if not (self._readable.allows(look.path) and self._readable.allows(path)):
+            raise _BadLookError("Files of that name are withheld from the review. It may well exist.")
+        tree = self._change.base if before else self._change.head
+        if (lines := tree.lines(path)) is not None:
+            return lines
+        if path in tree:
+            raise _BadLookError("That file is binary, or its content is missing from this clone.")
+        if path in (self._change.head if before else self._change.base):
+            raise _BadLookError("The change adds that file." if before else "The change removes that file.")
+        raise _BadLookError(f"No regular file has that path.{self._hint(path)}")
+
+    def _hint(self, path: str) -> str:
+        if not path or any(each.startswith(f"{path}/") for each in self._readable.paths):
+            return " It is a folder: `list` it."
+        ending = f"/{posixpath.basename(path)}".lower()
+        namesakes = [each for each in self._readable.paths if f"/{each}".lower().endswith(ending)]
+        return f" Did you mean {' or '.join(namesakes[:3])}?" if namesakes else ""
+
+    def _old_path(self, path: str) -> str:
+        return self._renames.get(path, path)
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        return {entry.path: entry.sides[0].path for entry in self._change.entries}
+
+    def _search(self, look: Look) -> list[str]:
+        if not look.pattern:
+            raise _BadLookError("A search needs a `pattern`.")
+        if not (paths := self._readable.searched(look.path)):
+            raise _BadLookError("No readable file is under that path. Leave it empty to search all.")
+        try:
+            rows = self._searcher.search(look.pattern, paths)
+        except PatternError as error:
+            raise _BadLookError(f"That is not an RE2 pattern: {error}") from error
+        return [*rows, "... only the lines in the patch are known"] if self._change.excerpts else rows
+
+    def _list(self, look: Look) -> list[str]:
+        if not (paths := self._readable.under(look.path)):
+            raise _BadLookError("No readable file is under that path.")
+        folder = look.path and f"{look.path}/"
+        if paths[0].startswith(folder):
+            children = (path.removeprefix(folder).partition("/") for path in paths)
+            paths = list(dict.fromkeys(name + slash for name, slash, _ in children))
+        return _names(paths)
+
+    def _diff(self, look: Look) -> list[str]:
+        allows = self._readable.allows
+        if not look.path:
+            return _names([f"{e.path} ({e.status})" for e in self._change.entries if allows(e.path)])
+        if not (file := self._files.get(look.path)) or not all(allows(s.path) for s in file.entry.sides):
+            raise _BadLookError("That is not a changed file under review. With no path, `diff` lists them.")
+        first, last = look.start or 0, look.end or len(file.new) + 1
+        hunks = [hunk for hunk in file.hunks if hunk.new.stop >= first and hunk.new.start <= last]
+        source = Source(file.path, file.new)
+        listing = render({file: hunks}, [Excerpt(source, around(hunks, source))], self._change.excerpts)
+        rows = listing.text.split("\n")[1:]
+        if len(shown := _fitting(rows[:_MOST_LINES])) < len(rows):
+            shown.append("... cut here: give `start` for later hunks, or `read` the file")
+        return shown or ["No lines change there."]
+
+    def _history(self, look: Look) -> list[str]:
+        change, before = self._change, self._lines(look)
+        file = self._files.get(look.path)
+        lines = range(1, len(before) + 1)
+        if look.start or look.end:
+            asked = _span(look, len(file.new if file and file.new else before))
+            lines = Source("", before).clip(*_before(file, asked))
+        if not (lines and change.base_commit) or change.excerpts:
+            raise _BadLookError("Those lines have no history.")
+        path = self._old_path(look.path)
+        rows = list(line_history(change.git, change.base_commit, path, lines, change.base.masker))
+        return rows or ["No earlier commit for those lines was found in this clone."]
+
+
+def _normal(path: str) -> str:
+    return posixpath.normpath(f"/{path.strip().lstrip('/')}")[1:]
+
+
+def _span(look: Look, length: int) -> range:
+    first = max(look.start or 1, 1)
+    if first > length:
+        raise _BadLookError(f"The file has only {length} lines." if length else "The file is empty.")
+    last = look.end if look.end and look.end > 0 else first + _DEFAULT_LINES - 1
+    return range(first, min(last, length) + 1)
+
+
+def _before(file: FileChange | None, lines: range) -> tuple[int, int]:
+    """The start and stop of the old lines that became `lines`, or else of the two that they came between."""
+    start, stop = lines.start, lines.stop
+    for hunk in file.hunks if file and file.new else ():
+        if hunk.new.start <= lines.start:
+            start = (
+                hunk.old.start if lines.start < hunk.new.stop else lines.start + hunk.old.stop - hunk.new.stop
+            )
+        if hunk.new.start < lines.stop:
+            stop = hunk.old.stop + max(lines.stop - hunk.new.stop, 0)
+    return (start, stop) if start < stop else (start - 1, start + 1)
+
+
+def _fitting(rows: list[str]) -> list[str]:
+    sizes = accumulate(len(row) + 1 for row in rows)
+    return [row for row, size in zip(rows, sizes, strict=True) if size <= _MOST_CHARACTERS]
+
+
+def _names(names: list[str]) -> list[str]:
+    """Indented, so that no file's name can pass for a header or a line number."""
+    rows = [f" {visible(name)}" for name in names[:_MOST_NAMES]]
+    return [*rows, f"... and {len(names) - len(rows)} more"] if len(rows) < len(names) else rows
+
+
+def _joined(spans: list[range]) -> Iterator[range]:
+    current, *later = sorted(spans, key=lambda span: span.start)
+    for span in later:
+        if span.start > current.stop:
+            yield current
+            current = span
+        current = range(current.start, max(current.stop, span.stop))
+    yield current
+
+
+def _digest(view: _View) -> str:
+    return _short(unnumbered("\n".join(view.rows)))
+
+
+def _short(value: object, length: int = 16) -> str:
+    return digest(value)[:length]
+
+
+def _read_digest(lines: Lines, span: range) -> str:
+    top, end = "^" * (span[0] == 1), "$" * (span[-1] == len(lines))
+    read = lines[span[0] - 1 : span[-1]]
+    return f"{top}{len(read)}{end}:{_short(read[0], 4)}:{_short(read)}"
+
+
+def _is_among(lines: Lines, top: str, length: str, end: str, first: str, whole: str) -> bool:
+    last_start = len(lines) - int(length)
+    starts = range(max(last_start, 0) if end else 0, (min(last_start, 0) if top else last_start) + 1)
+    return any(
+        _short(lines[at], 4) == first and _short(lines[at : at + int(length)]) == whole for at in starts
+    )
