@@ -22,6 +22,10 @@ class Severity(StrEnum):
     def reaches(self, level: "Severity") -> bool:
         return self.rank <= level.rank
 
+    @property
+    def is_serious(self) -> bool:
+        return self != Severity.NIT
+
 
 Category = Literal[
     "logic",
@@ -148,6 +152,15 @@ class Finding:
     def by_model(self) -> bool:
         return any(":" in source for source in self.sources)
 
+    @property
+    def is_leak(self) -> bool:
+        """Whether an exact check found a secret. All secrets mask alike, so only the claim tells which."""
+        return self.category == "secret" and not self.by_model
+
+    @property
+    def is_reproduced(self) -> bool:
+        return self.proof is not None and self.proof.outcome == "reproduced"
+
 
 @dataclass(frozen=True)
 class Hidden:
@@ -157,6 +170,8 @@ class Hidden:
     reason: str
     lost: bool = False
     """Whether it could not be read or placed, so that it may be a real defect which no report shows."""
+    mute: "Mute | None" = None
+    """The decision that hides it, if one does."""
 
 
 @dataclass(frozen=True)
@@ -189,6 +204,8 @@ class Mute:
         return cls(finding.file, finding.quote or finding.rule or finding.category, by)
 
     def covers(self, finding: Finding) -> bool:
+        if finding.is_leak and self.claim not in ("", finding.claim):
+            return False
         ours, theirs = _distinct_lines(self.quote), _distinct_lines(Mute.of(finding, "").quote)
         return self.file == finding.file and bool(ours and theirs) and (ours <= theirs or theirs <= ours)
 
@@ -247,6 +264,8 @@ class UnitResult:
     """The ids of the earlier findings that the code was found to mend."""
     hidden: tuple[Hidden, ...] = ()
     overview: Overview = Overview()
+    quick_key: str = ""
+    """If a model could not look, the key of the request with related code that it got instead."""
 
 
 @dataclass(frozen=True)
@@ -273,6 +292,7 @@ class History:
     last_number: int = 0
     overview: Overview = Overview()
     scans: tuple[Scan, ...] = ()
+    looks: tuple[Look, ...] = ()
     spent: Usage = field(default_factory=Usage)
 
     def afresh(self) -> "History":
@@ -307,7 +327,32 @@ class Review:
     """Whether a finding reaches the gate. `--only-proved` may hide that finding."""
     hides_important: bool = False
     """Whether a display setting keeps a credible, unmuted finding that is important or worse from view."""
+    out_of_quota: bool = False
+    """Whether a model failed because its account is out of quota, or is still rate-limited."""
+    retry_after: float | None = None
+    """The seconds that the provider then asked us to wait."""
     history: History = field(default_factory=History)
+
+    @property
+    def summary(self) -> str:
+        return self.overview.summary
+
+    @property
+    def risk(self) -> Risk | None:
+        return self.overview.risk
+
+    @property
+    def effort(self) -> int | None:
+        return self.overview.effort
+
+    @property
+    def walkthrough(self) -> Mapping[str, str]:
+        return self.overview.walkthrough
+
+    @property
+    def counts(self) -> Mapping[str, int]:
+        """How many findings there are of each severity."""
+        return {level.value: sum(each.severity == level for each in self.findings) for level in Severity}
 
     @property
     def usage(self) -> Usage:
@@ -315,8 +360,9 @@ class Review:
 
     @property
     def safe_to_merge(self) -> bool:
-        serious = any(finding.severity.reaches(Severity.IMPORTANT) for finding in self.findings)
-        return self.status == "complete" and not (self.tripped or serious or self.hides_important)
+        """Whether a model read the whole change and nothing serious stands. The gate has no say in it."""
+        serious = self.hides_important or any(each.severity.is_serious for each in self.findings)
+        return self.status == "complete" and bool(self.models) and not serious
 
     @property
     def exit_code(self) -> int:

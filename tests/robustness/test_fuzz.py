@@ -85,13 +85,12 @@ def test_each_entry_of_a_reply_is_placed_or_set_aside_and_can_be_reported(buggy,
             for each in checked.findings:
                 if each.line and not each.old_line:
                     assert each.quote == "\n".join(code.lines(each.file)[each.line - 1 : each.end_line])
-            shown = rank(merge(checked.findings, 0.4), settings, (), 0).shown
-            review = Review("complete", findings=shown, hidden=checked.hidden)
+            history = History(findings=tuple(merge(checked.findings, 0.4)))
+            review = rank(Review("complete", hidden=checked.hidden, history=history), settings)
             for report in (json_report, sarif):
                 json.loads(report.render(review), parse_constant=pytest.fail)
             for report in (terminal, markdown):
                 assert b"\x1b" not in report.render(review, show_hidden=True, prompts=True).encode()
-            history = History(findings=shown, hidden=checked.hidden)
             assert versioned.load(History, versioned.dump(history)) == history
     record_property("outcomes", dict(outcomes))
     assert outcomes["read"] > outcomes["unusable"] > 0

@@ -54,34 +54,32 @@ async def review(
     first_call = len(gateway.calls)
     played = await play_round(setup, history)
     findings = await _proved(played.history.findings, setup, history)
-    ranked = rank(findings, settings, history.mutes, history.last_number)
     coverage = account.coverage(setup, played.gaps)
     reasons = tuple(dict.fromkeys(_shortfalls(setup, played, coverage)))
     calls = tuple(gateway.calls[first_call:])
-    gateway.trace("ranked", findings=ranked.shown, hidden=ranked.hidden, reasons=reasons)
-    return replace(
+    unranked = replace(
         blank,
         status=account.status(reasons, played.gaps),
         reasons=reasons,
         overview=played.history.overview,
-        findings=ranked.shown,
         max_findings=settings.max_findings,
-        hidden=(*ranked.hidden, *played.history.hidden, *played.hints),
+        hidden=(*played.history.hidden, *played.hints),
         closed=played.closed,
         coverage=coverage,
         scans=played.history.scans,
         notes=played.notes,
         models=tuple(model.name for model in setup.panel.models),
         calls=calls,
-        tripped=ranked.tripped,
-        hides_important=ranked.hides_important,
         history=replace(
             played.history,
-            findings=(*ranked.everything, *played.unsettled),
-            last_number=ranked.last_number,
+            findings=tuple(findings),
             spent=sum((call.usage for call in calls), history.spent),
         ),
     )
+    ranked = rank(unranked, settings)
+    gateway.trace("ranked", findings=ranked.findings, hidden=ranked.hidden, reasons=reasons)
+    kept = replace(ranked.history, findings=(*ranked.history.findings, *played.unsettled))
+    return replace(ranked, history=kept)
 
 
 async def _proved(findings: Sequence[Finding], setup: Setup, history: History) -> Sequence[Finding]:

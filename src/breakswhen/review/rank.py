@@ -1,47 +1,52 @@
 """Mutes, floors, order, numbers and the gate."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import count
 
-from breakswhen.findings import Finding, Hidden, Mute, Severity
+from breakswhen.findings import Finding, Hidden, Mute, Review
 from breakswhen.review.checks.fixes import withhold_if_doubtful
 from breakswhen.settings import Settings
 
 _BY_OUTCOME = {"reproduced": -1, "not reproduced": 1}
 
 
-@dataclass(frozen=True)
-class Ranked:
-    """The findings sorted into those shown and those not."""
+def rank(review: Review, settings: Settings) -> Review:
+    """Sort the open findings of `review.history` into the shown and the hidden, and decide the gate.
 
-    shown: tuple[Finding, ...]
-    hidden: tuple[Hidden, ...]
-    tripped: bool
-    hides_important: bool
-    everything: tuple[Finding, ...]
-    """Both kinds, with their numbers, for the next round."""
-    last_number: int
-
-
-def rank(findings: Iterable[Finding], settings: Settings, mutes: Sequence[Mute], last_number: int) -> Ranked:
+    A finding gets its number when it is first shown.
+    """
+    history, numbers = review.history, count(review.history.last_number + 1)
     shown, hidden, everything = [], [], []
-    tripped = hides_important = False
-    for finding in sorted(findings, key=_order):
-        mute = muting(finding, mutes)
-        tripped |= not mute and trips(finding, settings)
-        if reason := _reason_to_hide(finding, settings, mute):
-            hidden.append(Hidden(withhold_if_doubtful(finding, settings.fix_confidence), reason))
-            is_important = finding.severity.reaches(Severity.IMPORTANT) and _is_credible(finding, settings)
-            hides_important |= is_important and not mute
+    for finding in sorted(history.findings, key=_order):
+        mute = muting(finding, history.mutes)
+        if reason := _muted_by(mute) if mute else _reason_to_hide(finding, settings):
+            hidden.append(Hidden(withhold_if_doubtful(finding, settings.fix_confidence), reason, mute=mute))
         else:
-            if not finding.number:
-                finding = replace(finding, number=(last_number := last_number + 1))
+            finding = replace(finding, number=finding.number or next(numbers))
             shown.append(withhold_if_doubtful(finding, settings.fix_confidence))
         everything.append(finding)
-    return Ranked(tuple(shown), tuple(hidden), tripped, hides_important, tuple(everything), last_number)
+    unmuted = [each.finding for each in hidden if not each.mute]
+    return replace(
+        review,
+        findings=tuple(shown),
+        hidden=(*hidden, *review.hidden),
+        tripped=any(trips(each, settings) for each in (*shown, *unmuted)),
+        hides_important=any(_is_serious(each, settings) for each in unmuted),
+        history=replace(history, findings=tuple(everything), last_number=next(numbers) - 1),
+    )
 
 
-def muting(finding: Finding, mutes: Sequence[Mute]) -> Mute | None:
+def apply_mutes(review: Review, mutes: Sequence[Mute], settings: Settings) -> Review:
+    """`review`, ranked again under `mutes`. Its `history` must hold its open findings."""
+    ranked = {finding.id for finding in review.history.findings}
+    set_aside = tuple(each for each in review.hidden if each.finding.id not in ranked)
+    return rank(
+        replace(review, hidden=set_aside, history=replace(review.history, mutes=tuple(mutes))), settings
+    )
+
+
+def muting(finding: Finding, mutes: Iterable[Mute]) -> Mute | None:
     return next((mute for mute in mutes if mute.covers(finding)), None)
 
 
@@ -55,26 +60,35 @@ def trips(finding: Finding, settings: Settings) -> bool:
     )
 
 
-def _is_reproduced(finding: Finding) -> bool:
-    return finding.proof is not None and finding.proof.outcome == "reproduced"
+def has_lost(hidden: Iterable[Hidden], settings: Settings) -> bool:
+    """Whether a finding that is serious, or would trip the gate, could not be read or placed."""
+    lost = (each.finding for each in hidden if each.lost)
+    return any(_is_serious(each, settings) or trips(each, settings) for each in lost)
+
+
+def _is_serious(finding: Finding, settings: Settings) -> bool:
+    return finding.severity.is_serious and _is_credible(finding, settings)
 
 
 def _is_credible(finding: Finding, settings: Settings) -> bool:
-    return finding.confidence >= settings.min_confidence or _is_reproduced(finding)
+    return finding.confidence >= settings.min_confidence or finding.is_reproduced
 
 
-def _reason_to_hide(finding: Finding, settings: Settings, mute: Mute | None) -> str | None:
-    if mute:
-        return f"muted by {mute.by}" if mute.by else "muted"
+def _muted_by(mute: Mute) -> str:
+    return f"muted by {mute.by}" if mute.by else "muted"
+
+
+def _reason_to_hide(finding: Finding, settings: Settings) -> str | None:
     if not _is_credible(finding, settings):
         return f"confidence {finding.confidence:g} is below {settings.min_confidence:g}"
-    if settings.only_proved and not _is_reproduced(finding):
-        return "not reproduced (--only-proved)"
+    if settings.only_proved and not finding.is_reproduced:
+        return "not reproduced (`only_proved`)"
     if not finding.severity.reaches(settings.min_severity) and not trips(finding, settings):
         return f"milder than {settings.min_severity}"
     return None
 
 
-def _order(finding: Finding) -> tuple[int, int, float, str, int]:
+def _order(finding: Finding) -> tuple[bool, int, int, float, str, int]:
     outcome = _BY_OUTCOME.get(finding.proof.outcome, 0) if finding.proof else 0
-    return outcome, finding.severity.rank, -finding.confidence, finding.file, finding.line or 0
+    is_nit = not finding.severity.is_serious
+    return is_nit, outcome, finding.severity.rank, -finding.confidence, finding.file, finding.line or 0
