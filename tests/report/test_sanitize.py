@@ -6,7 +6,7 @@ from html import unescape
 
 import cmarkgfm
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from breakswhen.findings import Coverage, Overview, Proof
@@ -37,6 +37,7 @@ def assert_inert(page):
 
 @settings(max_examples=300)
 @given(TEXTS)
+@example("www.&#10;@")
 def test_text_cannot_mention_refer_link_embed_or_forge(text):
     for made in (
         sanitize.markdown(text),
@@ -103,3 +104,8 @@ def test_a_phrase_about_code_loses_no_character():
 )
 def test_deep_nesting_does_not_overflow_the_stack(opening, closing):
     assert_inert(html(sanitize.markdown(f"{opening * 1_500}@team{closing * 1_500}")))
+
+
+def test_gitlabs_references_and_quick_actions_stay_text():
+    assert sanitize.inline("see !12 ~bug %v2") == "see `!12` `~bug` `%v2`"
+    assert sanitize.markdown("/merge\n/approve") == "\\/merge\n\\/approve"

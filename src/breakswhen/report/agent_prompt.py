@@ -14,6 +14,10 @@ def render(finding: Finding) -> str:
         finding.quote
         and f"{'Removed code' if finding.old_line else 'Code'}:\n{sanitize.code_block(finding.quote)}",
         finding.fix is not None and f"Proposed replacement:\n{sanitize.code_block(finding.fix)}",
+        *(
+            f"And for {wording.edited_lines(edit)}:\n{sanitize.code_block(edit.text)}"
+            for edit in finding.more_edits
+        ),
         "Check that the defect is real in the current code. If it is, make the smallest change that mends "
         "it, and add a test that fails without that change. If it is not, say why and change nothing.",
     ]

@@ -1,38 +1,41 @@
 """The report for programs. Within one `format`, fields are added and never changed."""
 
 import json
-from collections import Counter
 from dataclasses import asdict
 
-from breakswhen.findings import Finding, Review, Severity
+from breakswhen.findings import Finding, Mute, Review
 from breakswhen.report import wording
 
 FORMAT = 1
+_INTERNAL = ("causes", "neighbours")
 
 
 def render(review: Review) -> str:
     """ASCII only, so that no character in it can act on a terminal or depend on a code page."""
-    severities = Counter(finding.severity for finding in review.findings)
     report = {
         "format": FORMAT,
         "status": review.status,
         "reasons": review.reasons,
         "target": review.target,
-        "summary": review.overview.summary,
-        "risk": review.overview.risk,
-        "effort": review.overview.effort,
-        "walkthrough": dict(review.overview.walkthrough),
+        "summary": review.summary,
+        "risk": review.risk,
+        "effort": review.effort,
+        "walkthrough": dict(review.walkthrough),
         "safe_to_merge": review.safe_to_merge,
         "gate": {"fail_on": review.gate, "tripped": review.tripped},
-        "counts": {severity: severities[severity] for severity in Severity},
+        "counts": review.counts,
         "findings": [_finding(finding, review) for finding in review.findings],
-        "hidden": [_finding(each.finding, review) | {"reason": each.reason} for each in review.hidden],
+        "hidden": [
+            _finding(each.finding, review) | {"reason": each.reason, "dismissal": _dismissal(each.mute)}
+            for each in review.hidden
+        ],
         "closed": [
             _finding(each.finding, review) | {"silenced": each.silenced, "how": each.how}
             for each in review.closed
         ],
         "coverage": [asdict(entry) for entry in review.coverage],
         "scans": [asdict(scan) for scan in review.scans],
+        "looks": [asdict(look) for look in review.looks],
         "notes": review.notes,
         "models": review.models,
         "usage": asdict(review.usage),
@@ -41,9 +44,13 @@ def render(review: Review) -> str:
     return json.dumps(report, indent=2)
 
 
+def _dismissal(mute: Mute | None) -> dict[str, object] | None:
+    return {"by": mute.by, "by_agent": mute.by_agent, "at": mute.at, "reason": mute.reason} if mute else None
+
+
 def _finding(finding: Finding, review: Review) -> dict[str, object]:
     return {
         "number": finding.number,
-        **asdict(finding),
+        **{name: value for name, value in asdict(finding).items() if name not in _INTERNAL},
         "agreement": wording.agreement(finding, review.models),
     }

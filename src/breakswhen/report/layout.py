@@ -18,8 +18,8 @@ class Layout:
 
 def lay_out(review: Review, *, expand: bool = False) -> Layout:
     """Serious findings come first. A nit is shown in full only with `expand`, or if the gate stops for it."""
-    serious = tuple(each for each in review.findings if each.severity != Severity.NIT)
-    nits = tuple(each for each in review.findings if each.severity == Severity.NIT)
+    serious = tuple(each for each in review.findings if each.severity.is_serious)
+    nits = tuple(each for each in review.findings if not each.severity.is_serious)
     if expand:
         return Layout(serious + nits, (), ())
     most = review.max_findings

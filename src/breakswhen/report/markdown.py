@@ -1,14 +1,17 @@
 """The report as Markdown, whole or in the pieces that comments on a pull request are made of."""
 
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePosixPath
 
 from breakswhen.findings import Finding, Review
+from breakswhen.phrases import bounded, count, shorten
 from breakswhen.report import agent_prompt, sanitize, wording
+from breakswhen.report.layout import lay_out
 
 _MOST_LISTED = 50
 _ROOM_FOR_TRIMMING = 400
-"""Characters for the fold around the short list, and for the sentence that says what was trimmed."""
+"""Characters for the folds around the short lists, and for the sentence that says what was trimmed."""
 
 
 def render(
@@ -17,6 +20,7 @@ def render(
     show_hidden: bool = False,
     usage_detail: bool = False,
     prompts: bool = False,
+    expand: bool = False,
     cost: bool = True,
     limit: int | None = None,
     full_report: str = "",
@@ -27,32 +31,32 @@ def render(
     trusted URL `full_report`. The verdict and the footer always stay.
     """
     top, bottom = heading(review), footer(review, cost=cost)
-    in_full = [
-        finding(each, review.models, prompt=prompts) for each in review.findings[: review.max_findings]
-    ]
-    intro = summary(review)
+    layout = lay_out(review, expand=expand or prompts)
+    in_full = [finding(each, review.models, prompt=prompts) for each in layout.in_full]
+    intro, dismissed = summary(review), _agent_dismissals(review)
     extras = [
         coverage(review),
         closed(review),
         walkthrough(review),
+        _looks(review),
         hidden(review) if show_hidden else "",
         folded("Model calls", _bullets(wording.calls(review, cost=cost))) if usage_detail else "",
     ]
-    whole = join(top, intro, *in_full, rest(review.findings[len(in_full) :]), *extras, bottom)
+    lists = _lists([*layout.in_short, *layout.nits], _with_details)
+    whole = join(top, intro, *in_full, lists, dismissed, *extras, bottom)
     if limit is None or len(whole) <= limit:
         return whole
 
     room = limit - len(join(top, bottom)) - len(full_report) - _ROOM_FOR_TRIMMING
     in_full, room = _fitting(in_full, room)
-    in_short, room = _fitting(map(_in_short, review.findings[len(in_full) :]), room)
-    extras, room = _fitting([intro, *extras], room)
-    listed = review.findings[len(in_full) :][: len(in_short)]
-    missing = len(review.findings) - len(in_full) - len(listed)
-    notice = "This report was trimmed to fit" + (
-        f", by {wording.count(missing, 'finding')}." if missing else "."
-    )
+    others = [*layout.in_full[len(in_full) :], *layout.in_short, *layout.nits]
+    listed, room = _fitting(map(_in_short, others), room)
+    extras, room = _fitting([intro, dismissed, *extras], room)
+    missing = len(others) - len(listed)
+    notice = "This report was trimmed to fit" + (f", by {count(missing, 'finding')}." if missing else ".")
     link = f" [Read all of it]({full_report})." if full_report else ""
-    return join(top, *extras[:1], *in_full, rest(listed), *extras[1:], notice + link, bottom)
+    lists = _lists(others[: len(listed)], _in_short)
+    return join(top, *extras[:1], *in_full, lists, *extras[1:], notice + link, bottom)
 
 
 def join(*blocks: str) -> str:
@@ -60,7 +64,7 @@ def join(*blocks: str) -> str:
 
 
 def folded(title: str, body: str) -> str:
-    """A section that starts closed, or nothing for an empty `body`. Both must be inert already."""
+    """A section that starts closed, or nothing for an empty `body`. Both must be sanitized already."""
     return f"<details>\n<summary>{title}</summary>\n\n{body}\n\n</details>" if body else ""
 
 
@@ -83,14 +87,16 @@ def finding(
     *,
     anchored: bool = False,
     suggestion: bool = False,
+    fence: str = "",
     prompt: bool = False,
 ) -> str:
     """One finding in full. `models` are the review's.
 
-    `anchored` leaves out the place and the quote, for a comment that stands on its lines. `suggestion`
-    offers the fix for one click, which is right only if that comment covers exactly the quoted lines.
+    `anchored` leaves out the place and the quote, for a comment that stands on its lines. `fence` is the
+    info string with which the forge offers a fix for one click. Give it only if the comment covers exactly
+    the quoted lines.
     """
-    language = PurePosixPath(found.file).suffix.removeprefix(".")
+    fence = fence or ("suggestion" if suggestion else "")
     place = sanitize.code(wording.location(found)) + (" (removed code)" if found.old_line else "")
     traits = sanitize.inline(", ".join(wording.traits(found, models)))
     title = f"**{_title(found)}** {sanitize.inline(found.claim)}"
@@ -98,9 +104,9 @@ def finding(
     return join(
         title if anchored else f"### {_title(found)} {sanitize.inline(found.claim)}",
         "" if anchored else f"{place} · {traits}",
-        sanitize.code_block(found.quote, language) if shows_quote else "",
+        sanitize.code_block(found.quote, _language(found.file)) if shows_quote else "",
         *(_fact(label, text) for label, text in wording.details(found)),
-        _fix(found, language, suggestion),
+        _fix(found, fence),
         _proof(found),
         folded("Prompt for a coding agent", sanitize.code_block(agent_prompt.render(found), "text"))
         if prompt
@@ -109,9 +115,24 @@ def finding(
     )
 
 
-def rest(findings: Sequence[Finding]) -> str:
-    """Findings in short, folded."""
-    return folded(f"{wording.count(len(findings), 'finding')} in short", "\n".join(map(_in_short, findings)))
+def _lists(findings: Sequence[Finding], item: Callable[[Finding], str]) -> str:
+    """Findings that are not shown in full: one folded list of the serious ones, and one of the nits."""
+    serious = [item(each) for each in findings if each.severity.is_serious]
+    nits = [item(each) for each in findings if not each.severity.is_serious]
+    return join(
+        folded(f"{count(len(serious), 'finding')} in short", "\n".join(serious)),
+        folded(count(len(nits), "nit"), "\n".join(nits)),
+    )
+
+
+def _agent_dismissals(review: Review) -> str:
+    dismissals = wording.agent_dismissals(review)
+    return _list([f"**Dismissed by an agent:** {_placed(each.finding, text)}" for each, text in dismissals])
+
+
+def _looks(review: Review) -> str:
+    looks = [sanitize.code(shorten(str(look), 300)) for look in dict.fromkeys(review.looks)]
+    return folded("What the model read", _list(looks))
 
 
 def closed(review: Review) -> str:
@@ -160,16 +181,24 @@ def _fact(label: str, text: str) -> str:
     )
 
 
-def _fix(found: Finding, language: str, suggestion: bool) -> str:
+def _language(path: str) -> str:
+    return PurePosixPath(path).suffix.removeprefix(".")
+
+
+def _fix(found: Finding, fence: str = "") -> str:
     if found.fix is None:
         return ""
-    if suggestion and not found.old_line and sanitize.is_verbatim(found.fix):
-        # A block with one blank line would put a blank line in place of the deleted ones.
-        return sanitize.code_block(found.fix, "suggestion") if found.fix else "```suggestion\n```"
-    return (
-        join("**Fix:**", sanitize.code_block(found.fix, language))
-        if found.fix
-        else "**Fix:** delete these lines."
+    # A click applies one edit, and a part of a fix is broken code.
+    if fence and not (found.old_line or found.more_edits) and sanitize.is_verbatim(found.fix):
+        return sanitize.suggestion(found.fix, fence)
+    more = ((f"And for {wording.edited_lines(edit)}", edit.text) for edit in found.more_edits)
+    return join(
+        *(
+            join(f"**{label}:**", sanitize.code_block(text, _language(found.file)))
+            if text
+            else f"**{label}:** delete these lines."
+            for label, text in (("Fix", found.fix), *more)
+        )
     )
 
 
@@ -177,7 +206,7 @@ def _proof(found: Finding) -> str:
     if not (proof := found.proof):
         return ""
     transcript = wording.transcript(proof)
-    script = sanitize.code_block(proof.script.rstrip(), PurePosixPath(proof.path).suffix.removeprefix("."))
+    script = sanitize.code_block(proof.script.rstrip(), _language(proof.path))
     return join(
         f"**Proof:** {sanitize.inline(wording.outcome(proof))}",
         transcript and sanitize.code_block(transcript, "console"),
@@ -189,6 +218,11 @@ def _in_short(found: Finding) -> str:
     return f"- **{_title(found)}** {_placed(found, wording.headline(found))}"
 
 
+def _with_details(found: Finding) -> str:
+    details = join(_fact("breaks when", found.breaks_when) if found.breaks_when else "", _fix(found))
+    return join(_in_short(found), textwrap.indent(details, "  "))
+
+
 def _placed(found: Finding, text: str) -> str:
     return f"{sanitize.code(wording.location(found))} {sanitize.inline(text)}"
 
@@ -198,7 +232,7 @@ def _bullets(texts: Iterable[str]) -> str:
 
 
 def _list(lines: Sequence[str]) -> str:
-    return "\n".join(f"- {line}" for line in wording.bounded(lines, _MOST_LISTED))
+    return "\n".join(f"- {line}" for line in bounded(lines, _MOST_LISTED))
 
 
 def _fitting(blocks: Iterable[str], room: int) -> tuple[list[str], int]:

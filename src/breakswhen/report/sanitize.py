@@ -16,14 +16,16 @@ _UNSEEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
     "\U000e0000-\U000e007f]"
 )
-# GitHub looks for these after it has undone every escape, so only a code span stops them.
-_ACTIVE = re.compile(r"@|#\d|://|www\.|gh-\d|/(?:issues|pull|discussions)/\d|mailto:|xmpp:", re.IGNORECASE)
+# Forges look for these after they have undone every escape, so only a code span stops them.
+_ACTIVE = re.compile(
+    r"@|[#!]\d|[~%]\w|://|www(?:\.|$)|gh-\d|/(?:issues|pull|discussions)/\d|mailto:|xmpp:", re.IGNORECASE
+)
 _WORD = re.compile(r"""([^\s()"',;]*[^\s()"',;.:!?])""")
-_SYNTAX = re.compile(r"[\\`*\[\]>|~$#&]|(?<![^\W_])_|_(?![^\W_])")
-_BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=:]))")
+_SYNTAX = re.compile(r"[\\`*\[\]>|~$#&^]|%(?=\")|(?<![^\W_])_|_(?![^\W_])")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=:/]))")
 _MARKER = re.compile(r"<!(?=--\W{0,20}breakswhen)", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
-_DRAWN_OR_APPLIED = re.compile(r"suggestion|mermaid|math|geojson|topojson|stl", re.IGNORECASE)
+_DRAWN_OR_APPLIED = re.compile(r"suggestion|mermaid|math|geojson|topojson|stl|plantuml|glql", re.IGNORECASE)
 
 _Piece = tuple[Literal["text", "code", "markup"], str]
 
@@ -46,10 +48,18 @@ def code(text: str) -> str:
 
 
 def code_block(text: str, info: str = "") -> str:
-    """A fenced block that `text` cannot end."""
+    """A fenced block that `text` cannot end, and that no forge draws or applies."""
     content = _literal(terminal(text))
     fence = _fence(content, shortest=3)
-    return f"{fence}{info if _LANGUAGE.fullmatch(info) else ''}\n{content}\n{fence}"
+    is_plain = _LANGUAGE.fullmatch(info) and not _DRAWN_OR_APPLIED.match(info)
+    return f"{fence}{info if is_plain else ''}\n{content}\n{fence}"
+
+
+def suggestion(text: str, info: str) -> str:
+    """A block that a forge applies in one click. `info` is trusted, and `text` must be verbatim."""
+    fence = _fence(text, shortest=3)
+    # A block with one blank line would put a blank line in place of the deleted ones.
+    return "\n".join(filter(None, (fence + info, text, fence)))
 
 
 def is_verbatim(text: str) -> bool:
@@ -67,7 +77,7 @@ def inline(text: str) -> str:
 
 
 def row(cells: Iterable[str]) -> str:
-    """A table row, from cells that are already inert."""
+    """A table row, from cells that are already sanitized."""
     # A bare pipe ends a cell even inside a code span. Outside one it has been escaped before.
     spans = re.compile(r"\\.|(`+).*?(?<!`)\1(?!`)")
     safe = (spans.sub(lambda m: m[0].replace("|", r"\|") if m[1] else m[0], cell) for cell in cells)
@@ -103,7 +113,7 @@ def _block(node: "SyntaxTreeNode") -> str:
     match node.type:
         case "fence" | "code_block":
             info = (node.info.split() or [""])[0]
-            return code_block(node.content.removesuffix("\n"), "" if _DRAWN_OR_APPLIED.match(info) else info)
+            return code_block(node.content.removesuffix("\n"), info)
         case "heading":
             return f"{'#' * int(node.tag[1])} {_phrase(node, ' ')}"
         case "blockquote":

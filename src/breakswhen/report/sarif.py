@@ -7,7 +7,7 @@ from dataclasses import asdict
 from urllib.parse import quote
 
 from breakswhen import __version__
-from breakswhen.findings import Finding, Review, Severity
+from breakswhen.findings import Edit, Finding, Review, Severity
 from breakswhen.report import sanitize, wording
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -31,9 +31,9 @@ def render(review: Review) -> str:
         "results": [_result(finding, review) for finding in review.findings],
         "properties": {
             "status": review.status,
-            "summary": review.overview.summary,
-            "risk": review.overview.risk,
-            "effort": review.overview.effort,
+            "summary": review.summary,
+            "risk": review.risk,
+            "effort": review.effort,
             "safeToMerge": review.safe_to_merge,
             "counts": wording.tally(review),
             "coverage": [asdict(entry) for entry in review.coverage],
@@ -73,7 +73,8 @@ def _result(finding: Finding, review: Review) -> Node:
         "level": _LEVELS[finding.severity],
         "message": _message("\n".join([finding.claim, *(f"{label}: {text}" for label, text in facts)])),
         "locations": [_location(finding.file, _region(finding))],
-        "partialFingerprints": {"breakswhen/v1": finding.id},
+        # GitHub's code scanning tells alerts apart by the second key alone.
+        "partialFingerprints": {"breakswhen/v1": finding.id, "primaryLocationLineHash": f"{finding.id}:1"},
         "properties": {
             "number": finding.number,
             "severity": finding.severity,
@@ -84,8 +85,15 @@ def _result(finding: Finding, review: Review) -> Node:
         },
     }
     if finding.fix is not None and finding.line and not finding.old_line:
-        replacement = {"deletedRegion": _region(finding), "insertedContent": {"text": finding.fix}}
-        change = {"artifactLocation": _artifact(finding.file), "replacements": [replacement]}
+        edits = [Edit(finding.line, finding.end_line or finding.line, finding.fix), *finding.more_edits]
+        replacements = [
+            {
+                "deletedRegion": {"startLine": edit.line, "endLine": edit.end_line},
+                "insertedContent": {"text": edit.text},
+            }
+            for edit in sorted(edits, key=lambda edit: edit.line)
+        ]
+        change = {"artifactLocation": _artifact(finding.file), "replacements": replacements}
         result["fixes"] = [{"artifactChanges": [change]}]
     return result
 

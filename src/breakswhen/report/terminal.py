@@ -1,13 +1,15 @@
 """The report for a person at a terminal, in the manner of a compiler's diagnostics."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import click
 
 from breakswhen.findings import Finding, Review, Severity, squeeze
+from breakswhen.phrases import count, shorten
 from breakswhen.report import agent_prompt, sanitize, wording
+from breakswhen.report.layout import Layout, lay_out
 
 _COLORS = {Severity.BLOCKING: "red", Severity.IMPORTANT: "yellow", Severity.NIT: "cyan"}
 _MOST_QUOTED_LINES = 8
@@ -23,32 +25,50 @@ def render(
     show_hidden: bool = False,
     usage_detail: bool = False,
     prompts: bool = False,
+    expand: bool = False,
+    commands: Collection[str] = (),
 ) -> str:
-    """The whole report, without a final newline. `prompts` adds a task for a coding agent to each finding."""
-    page = _Page(width)
-    in_full, in_short = review.findings[: review.max_findings], review.findings[review.max_findings :]
+    """The whole report, without a final newline.
+
+    `expand` shows every finding in full, and `prompts` also adds a task for a coding agent to each.
+    `commands` are those that can act on this review, which a tripped gate offers.
+    """
+    page, layout = _Page(width), lay_out(review, expand=expand or prompts)
     sections = [
         page.prose("", review.overview.summary),
-        *(_in_full(page, finding, review.models, prompts) for finding in _by_file(in_full)),
-        [line for f in _by_file(in_short) for line in _in_short(page, _title(f), f, wording.headline(f))],
-        [*_closed(page, review), *(_hidden(page, review) if show_hidden else ())],
+        *(_in_full(page, finding, review.models, prompts) for finding in layout.in_full),
+        list(_listed(page, layout)),
+        [
+            *_closed(page, review),
+            *_agent_dismissals(page, review),
+            *(_hidden(page, review) if show_hidden else ()),
+        ],
         [*_remarks(page, review), *(_calls(page, review) if usage_detail else ())],
         _ending(page, review, show_hidden),
+        _next_steps(review, commands),
     ]
     text = "\n\n".join("\n".join(lines) for lines in sections if lines)
     return text if color else click.unstyle(text)
 
 
-def ending(review: Review, *, color: bool = False, width: int = 100, usage_detail: bool = False) -> str:
+def ending(
+    review: Review,
+    *,
+    color: bool = False,
+    width: int = 100,
+    usage_detail: bool = False,
+    commands: Collection[str] = (),
+) -> str:
     """The verdict, its reasons and the cost, for standard error beside another kind of report."""
     page = _Page(width)
-    text = "\n".join([*(_calls(page, review) if usage_detail else ()), *_ending(page, review, True)])
+    lines = [*_agent_dismissals(page, review), *(_calls(page, review) if usage_detail else ())]
+    text = "\n".join([*lines, *_ending(page, review, True), *_next_steps(review, commands)])
     return text if color else click.unstyle(text)
 
 
 @dataclass(frozen=True)
 class _Page:
-    """Lays text out beside a label, and makes it inert on the way."""
+    """Lays text out beside a label, and sanitizes it."""
 
     width: int
 
@@ -82,12 +102,6 @@ def _dim(text: str) -> str:
     return click.style(text, dim=True)
 
 
-def _by_file(findings: Sequence[Finding]) -> list[Finding]:
-    """Each file's findings together, and the files in the order of their best finding."""
-    order = {file: index for index, file in enumerate(dict.fromkeys(finding.file for finding in findings))}
-    return sorted(findings, key=lambda finding: order[finding.file])
-
-
 def _title(finding: Finding) -> str:
     return click.style(f"{finding.severity} #{finding.number}", fg=_COLORS[finding.severity], bold=True)
 
@@ -102,9 +116,9 @@ def _in_full(page: _Page, finding: Finding, models: Sequence[str], prompts: bool
     lines.append(f"{margin}{_dim('┌─')} {place}  {_dim(traits)}")
     for number, text in enumerate(quoted[:_MOST_QUOTED_LINES], first):
         gutter = _dim(f"{number:>{len(margin)}}│") + ("-" if finding.old_line else " ")
-        lines.append(gutter + wording.shorten(text.expandtabs(4), _LONGEST_QUOTED_LINE))
+        lines.append(gutter + shorten(text.expandtabs(4), _LONGEST_QUOTED_LINE))
     more = len(quoted) - _MOST_QUOTED_LINES
-    lines.append(margin + _dim(f"│ … {wording.count(more, 'more line')}" if more > 0 else "│"))
+    lines.append(margin + _dim(f"│ … {count(more, 'more line')}" if more > 0 else "│"))
     return [*lines, *_facts(page, finding, margin, prompts)]
 
 
@@ -116,6 +130,9 @@ def _facts(page: _Page, finding: Finding, margin: str, prompts: bool) -> Iterato
         yield from page.prose(label(name), text)
     if finding.fix is not None:
         yield from page.code(label("fix"), textwrap.dedent(finding.fix).strip("\n") or "(delete these lines)")
+        for edit in finding.more_edits:
+            text = textwrap.dedent(edit.text) or "(delete)"
+            yield from page.code(label(f"and for {wording.edited_lines(edit)}"), text)
     if finding.proof:
         yield from page.prose(label("proof"), wording.outcome(finding.proof))
         if transcript := wording.transcript(finding.proof):
@@ -127,6 +144,22 @@ def _facts(page: _Page, finding: Finding, margin: str, prompts: bool) -> Iterato
 
 def _in_short(page: _Page, title: str, finding: Finding, text: str) -> list[str]:
     return page.prose(f"{title}  ", f"{sanitize.line(wording.location(finding))}  {squeeze(text)}")
+
+
+def _listed(page: _Page, layout: Layout) -> Iterator[str]:
+    for finding in (*layout.in_short, *layout.nits):
+        yield from _in_short(page, _title(finding), finding, wording.headline(finding))
+    if layout.in_short or layout.nits:
+        yield _dim("--expand shows what breaks each of these, and its fix")
+
+
+def _agent_dismissals(page: _Page, review: Review) -> Iterator[str]:
+    for hidden, text in wording.agent_dismissals(review):
+        yield from _in_short(page, click.style("dismissed by an agent", fg="yellow"), hidden.finding, text)
+
+
+def _next_steps(review: Review, commands: Collection[str]) -> list[str]:
+    return _beside(click.style("next: ", bold=True), wording.next_steps(review, commands))
 
 
 def _closed(page: _Page, review: Review) -> Iterator[str]:
@@ -146,6 +179,7 @@ def _hidden(page: _Page, review: Review) -> Iterator[str]:
 
 def _remarks(page: _Page, review: Review) -> Iterator[str]:
     for label, texts in (
+        (_dim("the model"), [wording.files_read(review, sanitize.line)]),
         (_dim("excluded:"), wording.left_out(review, "excluded", sanitize.line)),
         (click.style("not reviewed:", fg="yellow"), wording.left_out(review, "unreviewed", sanitize.line)),
         (_dim("scanners:"), wording.scanner_gaps(review)),
@@ -161,7 +195,7 @@ def _calls(page: _Page, review: Review) -> list[str]:
 
 def _ending(page: _Page, review: Review, show_hidden: bool) -> list[str]:
     is_red = review.tripped or review.status == "failed"
-    color = "green" if review.safe_to_merge else "red" if is_red else "yellow"
+    color = "red" if is_red else "green" if review.safe_to_merge else "yellow"
     verdict = click.style(wording.verdict(review), fg=color, bold=True)
     lines = page.phrases([verdict, *map(sanitize.line, wording.assessment(review))])
     lines += [line for reason in wording.reasons(review) for line in page.prose("  - ", reason)]

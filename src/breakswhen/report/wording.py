@@ -1,10 +1,10 @@
-"""The phrases that every report shares, as plain text. Each renderer makes them inert in its own way."""
+"""The phrases that every report shares, as plain text. Each renderer sanitizes them in its own way."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from breakswhen.budget import Usage
-from breakswhen.findings import Closed, Finding, Proof, Review, squeeze
+from breakswhen.findings import Closed, Edit, Finding, Hidden, Proof, Review, squeeze
 from breakswhen.phrases import bounded as bounded
 from breakswhen.phrases import count as count
 from breakswhen.phrases import dollars as dollars
@@ -12,6 +12,7 @@ from breakswhen.phrases import shorten as shorten
 
 _MOST_REASONS = 8
 _MOST_NAMES = 5
+_BUILT_IN_CHECKS = ("secrets", "conflict markers", "syntax")
 
 
 def location(finding: Finding) -> str:
@@ -24,8 +25,15 @@ def verdict(review: Review) -> str:
         words = {"partial": "Review incomplete", "failed": "Review failed", "skipped": "Review skipped"}
         return words[review.status] + (", and the gate is tripped" if review.tripped else "")
     if review.tripped:
-        return "Not safe to merge: the gate is tripped"
-    return "Looks safe to merge" if review.safe_to_merge else "Not safe to merge yet"
+        return f"{'Only nits, but' if review.safe_to_merge else 'Not safe to merge:'} the gate is tripped"
+    if review.safe_to_merge:
+        return "Looks safe to merge"
+    return "No model read this change" if _is_unread(review) else "Not safe to merge yet"
+
+
+def _is_unread(review: Review) -> bool:
+    """Whether there were files to review, and only checks and scanners saw them."""
+    return not review.models and any(entry.status == "reviewed" for entry in review.coverage)
 
 
 def reasons(review: Review) -> list[str]:
@@ -36,6 +44,8 @@ def assessment(review: Review) -> list[str]:
     """What follows the verdict: risk, effort, and who looked."""
     overview = review.overview
     ran = [scan.scanner for scan in review.scans if scan.status == "ran"]
+    if _is_unread(review):
+        return [f"checks that ran: {', '.join([*_BUILT_IN_CHECKS, *ran])}"]
     parts = [
         overview.risk and f"{overview.risk} risk",
         overview.effort and f"review effort {overview.effort}/5",
@@ -59,7 +69,8 @@ def tally(review: Review) -> str:
 
 def reviewed(review: Review) -> str:
     files = Counter(entry.status for entry in review.coverage)
-    parts = [f"{files['reviewed']:,} of {count(len(review.coverage), 'file')} reviewed"]
+    how = "checked, but no model read them" if _is_unread(review) else "reviewed"
+    parts = [f"{files['reviewed']:,} of {count(len(review.coverage), 'file')} {how}"]
     return ", ".join(parts + [f"{files[s]:,} {s}" for s in ("excluded", "unreviewed") if files[s]])
 
 
@@ -97,6 +108,44 @@ def left_out(review: Review, status: str, name: Callable[[str], str]) -> list[st
         f"{', '.join(bounded(files, _MOST_NAMES))} ({shorten(why, 300)})" for why, files in groups.items()
     ]
     return bounded(lines, _MOST_REASONS)
+
+
+def files_read(review: Review, name: Callable[[str], str]) -> str:
+    """What the models looked at besides the change, in one line. `name` writes a path or a pattern."""
+    files = dict.fromkeys(look.path for look in review.looks if look.kind not in ("search", "list"))
+    patterns = dict.fromkeys(look.pattern for look in review.looks if look.kind == "search")
+    folders = dict.fromkeys(look.path or "." for look in review.looks if look.kind == "list")
+    return "; ".join(
+        f"{verb} {', '.join(bounded([name(shorten(each, 200)) for each in items], _MOST_REASONS))}"
+        for verb, items in (("read", files), ("searched for", patterns), ("listed", folders))
+        if items
+    )
+
+
+def agent_dismissals(review: Review) -> list[tuple[Hidden, str]]:
+    """The findings that a coding agent dismissed, each with its claim and the agent's reason."""
+    return [
+        (each, f"{headline(each.finding)} (its reason: {shorten(squeeze(each.mute.reason), 300) or 'none'})")
+        for each in review.hidden
+        if each.mute and each.mute.by_agent
+    ]
+
+
+def next_steps(review: Review, commands: Collection[str]) -> list[str]:
+    """Command lines that get past a tripped gate. `commands` are those that can act on this review."""
+    gate = review.gate if review.tripped else None
+    stopping = [each for each in review.findings if gate and each.severity.reaches(gate)]
+    fixable = [str(each.number) for each in stopping if each.fix is not None]
+    number = stopping[0].number if len(stopping) == 1 else "N"
+    steps = {
+        "fix": f"breakswhen fix {' '.join(fixable)}" if fixable else "",
+        "dismiss": f'breakswhen dismiss {number} --reason "why it is wrong"' if stopping else "",
+    }
+    return [line for command, line in steps.items() if line and command in commands]
+
+
+def edited_lines(edit: Edit) -> str:
+    return f"line {edit.line}" if edit.line == edit.end_line else f"lines {edit.line}-{edit.end_line}"
 
 
 def scanner_gaps(review: Review) -> list[str]:
