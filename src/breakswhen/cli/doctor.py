@@ -14,13 +14,11 @@ from breakswhen.change import Change, Git
 from breakswhen.change.targets import open_uncommitted
 from breakswhen.cli.host import Host, open_host
 from breakswhen.cli.options import host_options, model_options
-from breakswhen.engines import Gateway
 from breakswhen.engines.providers import default_specs
 from breakswhen.errors import Error, UsageError
 from breakswhen.findings import Review
 from breakswhen.processes import scratch_folder
 from breakswhen.report import sanitize
-from breakswhen.review import pipeline
 from breakswhen.settings import REPOSITORY_FILE, Settings, host_file
 
 _COLORS = {"ok": "green", "note": "yellow", "FAIL": "red"}
@@ -40,7 +38,7 @@ def page_count(items, size):
 _FAULTY_LINE = 3
 _PLAIN_REVIEW = {
     **dict.fromkeys(("cache", "scan", "agent", "fan_out", "verify", "prove", "only_proved"), False),
-    **dict.fromkeys(("routes", "rules", "ignore", "guidelines", "fallback_models"), ()),
+    **dict.fromkeys(("routes", "rules", "ignore", "paths", "guidelines", "fallback_models"), ()),
 }
 
 
@@ -128,17 +126,17 @@ def _scanners(host: Host, settings: Settings, work_tree: Path | None) -> Iterato
 
 
 def _models(host: Host, settings: Settings, specs: list[str]) -> Iterator[Check]:
-    budget = host.gateway(settings).budget
+    budget = host.reviewer.gateway(settings).budget
     with _planted_bug(host) as change:
         for spec in specs:
             alone = settings.model_copy(update={**_PLAIN_REVIEW, "model": (spec,)})
-            gateway = Gateway(alone, host.environ, host.trace, budget)
+            job = host.reviewer.prepare(change, alone, budget=budget)
             try:
-                for model in gateway.panel([spec]).models:
+                for model in job.gateway.panel([spec]).models:
                     yield Check(
                         "ok", "key", f"{model.name}: {model.key_variable or 'no key is passed to it'}"
                     )
-                    yield _fitness(model.name, asyncio.run(pipeline.review(change, alone, gateway)))
+                    yield _fitness(model.name, asyncio.run(job.review()))
             except UsageError as error:
                 yield Check("FAIL", "model", error.in_full)
 

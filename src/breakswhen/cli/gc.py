@@ -14,9 +14,9 @@ import click
 from breakswhen.cli.host import open_host
 from breakswhen.cli.options import host_options
 from breakswhen.forges.github import mirrors
+from breakswhen.phrases import count
 from breakswhen.processes import SCRATCH_PREFIX
 from breakswhen.report import sanitize
-from breakswhen.report.wording import count
 from breakswhen.store.cache import Cache
 
 _SECONDS_TO_LOCK = 60

@@ -65,6 +65,7 @@ def target_options(function: F) -> F:
         click.option(
             "--diff", type=click.File("rb"), metavar="FILE", help="A patch, or - for standard input."
         ),
+        click.option("--path", "paths", multiple=True, metavar="GLOB", help="Only these files. Repeatable."),
     )(function)
 
 

@@ -17,6 +17,7 @@ from breakswhen.cli.options import (
 
 @click.command("review")
 @target_options
+@click.option("--intent", metavar="TEXT", help="What the change is meant to do, or @FILE.")
 @click.option("--json", is_flag=True, help="Print the report as JSON.")
 @click.option("--sarif", is_flag=True, help="Print the report as SARIF 2.1.0.")
 @click.option("--markdown", is_flag=True, help="Print the report as Markdown.")

@@ -6,22 +6,17 @@ import shutil
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 
 import click
 
-from breakswhen.change import Change, Git
-from breakswhen.change.targets import open_uncommitted
-from breakswhen.cli.host import Host, open_host
+from breakswhen.api import ReviewJob, Uncommitted
+from breakswhen.cli.host import Host, intent_of, open_host, open_job, target_of
 from breakswhen.cli.options import FORMATS, Options, is_for_machines
-from breakswhen.cli.targets import check_target, local_rounds, open_target
-from breakswhen.engines import Gateway, as_text
+from breakswhen.engines import as_text
 from breakswhen.errors import Error, Refusal, UsageError
-from breakswhen.findings import Closed, Review, Severity
-from breakswhen.report import json, markdown, sanitize, sarif, terminal, wording
-from breakswhen.review import pipeline
-from breakswhen.review.plan import plan
-from breakswhen.settings import Settings
+from breakswhen.findings import Review, Severity
+from breakswhen.phrases import count
+from breakswhen.report import json, markdown, sanitize, sarif, terminal
 
 _NEEDS = {
     "message": ("commit",),
@@ -36,12 +31,22 @@ _CLASHES = (
     ("show_prompt", "commit", "all_open"),
     ("commit", "apply_fixups"),
     ("diff", "apply_fixups"),
+    ("commit", "paths"),  # The rest of the commit would go unreviewed.
+    ("intent", "post"),
+    ("intent", "all_open"),
 )
+_RIVAL_TARGETS = (
+    ("target", "all_open", "diff", "base", "commit"),
+    ("target", "all_open", "diff", "head", "staged"),
+)
+_NAMES = {"target": "a pull request", "paths": "--path"}
 
 
 def run(options: Options) -> int:
     """Review, print, act, and return the exit code."""
     _check_flags(options)
+    if not options["diff"]:
+        target_of(options)  # It refuses an empty name.
     with open_host(options) as host:
         if options["show_prompt"]:
             return _show_prompt(host, options)
@@ -53,23 +58,22 @@ def run(options: Options) -> int:
 def _local(host: Host, options: Options) -> int:
     with ExitStack() as stack:
         try:
-            change = stack.enter_context(open_target(host, options))
+            job = stack.enter_context(open_job(host, options))
         except Refusal as refusal:  # A script that asked for a report gets one.
             _print(Review("failed", reasons=(refusal.in_full,)), host, options)
             return refusal.exit_code
-        settings = host.sources.settings(change.repository_settings())
-        review = _review(change, settings, host.gateway(settings), host, options)
-        if settings.apply_fixups and not options["diff"]:
-            _fix_up(review, change, settings, host)
+        review = asyncio.run(job.review())
+        _print(review, host, options)
+        if job.settings.apply_fixups and not options["diff"]:
+            _fix_up(review, job, host)
     return review.exit_code
 
 
-def _fix_up(review: Review, change: Change, settings: Settings, host: Host) -> None:
+def _fix_up(review: Review, job: ReviewJob, host: Host) -> None:
     from breakswhen.actions.fixes import apply_fixups
 
-    git = Git.discover(Path.cwd(), host.environ)
     try:
-        host.tell(apply_fixups(review, change, settings, git, os.environ))
+        host.tell(apply_fixups(review, job.change, job.settings, host.reviewer.git(), os.environ))
     except Error as error:
         error.exit_code = review.exit_code or error.exit_code
         raise
@@ -79,19 +83,19 @@ def _commit(host: Host, options: Options) -> int:
     from breakswhen.actions.assists import write_message
     from breakswhen.actions.commit import commit, tree_to_commit
 
-    git = Git.discover(Path.cwd(), host.environ)
+    git = host.reviewer.git()
     staged = tree_to_commit(git, only_staged=options["staged"])
-    with open_uncommitted(git, host.masker, tree=staged.tree) as change:
-        settings = host.sources.settings(change.repository_settings())
-        settings = settings.model_copy(update={"fail_on": settings.fail_on or Severity.IMPORTANT})
-        gateway = host.gateway(settings)
-        review = _review(change, settings, gateway, host, options)
+    with host.reviewer.open(Uncommitted(tree=staged.tree), intent=intent_of(options)) as opened:
+        gated = {"fail_on": opened.settings.fail_on or Severity.IMPORTANT, "paths": ()}
+        job = replace(opened, settings=opened.settings.model_copy(update=gated))
+        review = asyncio.run(job.review())
+        _print(review, host, options)
         if staged.untracked:
             host.tell(f"Untracked, so left out: {', '.join(staged.untracked)}")
         if review.exit_code or review.status != "complete":
             host.tell("Nothing was committed.")
             return review.exit_code
-        message = options["message"] or asyncio.run(write_message(change, settings, gateway))
+        message = options["message"] or asyncio.run(write_message(job.change, job.settings, job.gateway))
     host.tell(commit(git, staged, message, os.environ))
     return 0
 
@@ -104,24 +108,6 @@ def _pull_requests(host: Host, options: Options) -> int:
         _print(review, host, options)
         codes.add(review.exit_code)
     return 1 if 1 in codes else max(codes)
-
-
-def _review(change: Change, settings: Settings, gateway: Gateway, host: Host, options: Options) -> Review:
-    rounds = local_rounds(change, settings, options)
-    review = asyncio.run(pipeline.review(change, settings, gateway, rounds.recall()))
-    is_saved = rounds.remember(review.history)
-    closed = tuple(each for each in review.closed if _is_mended(each, change))
-    _print(replace(review, closed=closed), host, options)
-    if review.calls and not is_saved:
-        host.tell(f"The cache in {settings.cache_dir} cannot be written, so the next review will pay again.")
-    return review
-
-
-def _is_mended(closed: Closed, change: Change) -> bool:
-    """A file may leave a local change by being committed, stashed or not staged, which mends nothing."""
-    finding = closed.finding
-    was_never_in_it = finding.by_model and not finding.in_diff
-    return was_never_in_it or any(entry.path == finding.file for entry in change.entries)
 
 
 def _print(review: Review, host: Host, options: Options) -> None:
@@ -149,10 +135,8 @@ def _print(review: Review, host: Host, options: Options) -> None:
 
 
 def _show_prompt(host: Host, options: Options) -> int:
-    with open_target(host, options) as change:
-        settings = host.sources.settings(change.repository_settings())
-        history = local_rounds(change, settings, options).recall()
-        planned = asyncio.run(plan(change, settings, host.gateway(settings), history))
+    with open_job(host, options) as job:
+        planned = asyncio.run(job.plan())
         requests, estimate = planned.requests, planned.estimate
     host.stop_progress()
     for number, request in enumerate(requests, 1):
@@ -162,9 +146,7 @@ def _show_prompt(host: Host, options: Options) -> int:
         click.echo(sanitize.terminal(text) if sys.stdout.isatty() else text, color=True)
     if requests:
         cost = "price unknown" if estimate.cost_usd is None else f"about ${estimate.cost_usd:.2f}"
-        host.tell(
-            f"{wording.count(estimate.calls, 'call')}, about {estimate.input_tokens:,} tokens in, {cost}"
-        )
+        host.tell(f"{count(estimate.calls, 'call')}, about {estimate.input_tokens:,} tokens in, {cost}")
     else:
         reviewed = "all of it has been reviewed (--no-cache shows it afresh)"
         host.tell(
@@ -175,9 +157,11 @@ def _show_prompt(host: Host, options: Options) -> int:
 
 def _check_flags(options: Options) -> None:
     def flag(name: str) -> str:
-        return "a pull request" if name == "target" else f"--{name.replace('_', '-')}"
+        return _NAMES.get(name, f"--{name.replace('_', '-')}")
 
-    check_target(options)
+    for rivals in _RIVAL_TARGETS:
+        if len(given := [flag(name) for name in rivals if options[name]]) > 1:
+            raise UsageError(f"{given[0]} and {given[1]} name different changes, so give only one")
     for name, needs in _NEEDS.items():
         if options[name] and not any(options[need] for need in needs):
             raise UsageError(f"{flag(name)} needs {flag(needs[0])}")

@@ -5,7 +5,7 @@ import re
 import tomllib
 import typing
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -52,6 +52,14 @@ class Sources:
             _checked(_read_variables(environ), f"a {_PREFIX}* variable"),
             _checked(given, "the command line"),
         )
+
+    @classmethod
+    def of(cls, table: Table) -> "Sources":
+        """A program's own settings and no others. Like variables, they beat the repository's file."""
+        return cls(variables=_checked(dict(table), "`settings`"))
+
+    def overridden(self, flags: Table) -> "Sources":
+        return replace(self, flags=_merge(self.flags, _checked(flags, "an argument")))
 
     def settings(self, repository_file: bytes | None = None) -> Settings:
         """Flags beat variables, which beat the repository's file, which beats the host's."""

@@ -1,0 +1,21 @@
+"""The application layer. Every front door, and any Python program, reviews through `Reviewer`."""
+
+from breakswhen.api.job import ReviewJob
+from breakswhen.api.reviewer import Reviewer
+from breakswhen.api.targets import Commits, Patch, PullRequestRef, Target, Uncommitted
+from breakswhen.errors import Error, UsageError
+from breakswhen.findings import Finding, Review
+
+__all__ = [
+    "Commits",
+    "Error",
+    "Finding",
+    "Patch",
+    "PullRequestRef",
+    "Review",
+    "ReviewJob",
+    "Reviewer",
+    "Target",
+    "Uncommitted",
+    "UsageError",
+]

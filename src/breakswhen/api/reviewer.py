@@ -1,0 +1,236 @@
+"""The one place where a change, settings, models and history are put together."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from breakswhen.api.environment import dotenv_keys
+from breakswhen.api.job import ReviewJob
+from breakswhen.api.targets import Commits, Patch, PullRequestRef, Target, Uncommitted, named_target
+from breakswhen.api.threads import in_own_thread
+from breakswhen.budget import Budget
+from breakswhen.change import Change, Git
+from breakswhen.change.targets import open_commits, open_uncommitted
+from breakswhen.errors import Refusal, UsageError
+from breakswhen.findings import History, Review
+from breakswhen.secrets import Masker
+from breakswhen.settings import Settings, Sources
+from breakswhen.stats.ledger import ActivityLog
+from breakswhen.store import dismissals
+from breakswhen.store.clone import clone_folder
+from breakswhen.store.dismissals import Dismissal
+from breakswhen.store.history import LocalHistory
+from breakswhen.store.last_review import LastReview
+from breakswhen.trace import Trace
+
+if TYPE_CHECKING:
+    from breakswhen.engines import Gateway
+
+MAX_INTENT = 20_000
+
+
+class Reviewer:
+    """Reviews the changes of the repository at `directory`, and acts on their findings.
+
+    `settings` has the keys of the host's file. `environ` holds the keys and what git needs, and is a copy of
+    `os.environ` unless given. `confirm` is asked before a pull request of an unlisted owner is fetched.
+    """
+
+    def __init__(
+        self,
+        directory: str | os.PathLike[str],
+        settings: Mapping[str, Any] | Sources | None = None,
+        *,
+        environ: Mapping[str, str] | None = None,
+        trace: Trace = Trace(),  # noqa: B008
+        confirm: Callable[[str], bool] | None = None,
+    ) -> None:
+        self.directory = Path(directory).absolute()
+        self.sources = settings if isinstance(settings, Sources) else Sources.of(settings or {})
+        self.environ = {name: v for name, v in (os.environ if environ is None else environ).items() if v}
+        self.trace = trace
+        self.confirm = confirm
+        own_keys = (self.environ.get(name, "").strip() for name in _named_keys(self.sources))
+        self.masker = Masker.for_environment(self.environ).knowing(*own_keys)
+
+    @classmethod
+    def as_user(
+        cls,
+        directory: str | os.PathLike[str],
+        environ: Mapping[str, str],
+        flags: Mapping[str, Any] | None = None,
+        config: Path | None = None,
+        *,
+        trace: Trace = Trace(),  # noqa: B008
+        confirm: Callable[[str], bool] | None = None,
+    ) -> "Reviewer":
+        """Set up as the command line is: by the host's file, `BREAKSWHEN_*` variables and `.env`."""
+        sources = Sources.read(environ, flags or {}, config)
+        keys = dotenv_keys(Path(directory).absolute(), environ, _named_keys(sources))
+        given = {name: value for name, value in environ.items() if value}
+        return cls(directory, sources, environ=keys | given, trace=trace, confirm=confirm)
+
+    async def review(
+        self,
+        target: Target | None = None,
+        *,
+        base: str | None = None,
+        head: str | None = None,
+        staged: bool = False,
+        diff: str | bytes | None = None,
+        pull_request: str | None = None,
+        paths: str | Sequence[str] = (),
+        intent: str = "",
+    ) -> Review:
+        """Review `target`, or what the keywords name as the flags of those names do. The result is masked.
+
+        Bad usage raises `UsageError`. A refusal, or a model's failure, is a review that is not `complete`.
+        """
+        named = named_target(base=base, head=head, staged=staged, diff=diff, pull_request=pull_request)
+        if target and named:
+            raise UsageError("a target and keywords name different changes, so give only one")
+        sources = self.sources.overridden({"paths": paths} if paths else {})
+        # A masker learns the secrets of the change, so each review has one of its own.
+        own = Reviewer(self.directory, sources, environ=self.environ, trace=self.trace, confirm=self.confirm)
+        return own.masked(await in_own_thread(own._review(target or named, intent)))
+
+    async def _review(self, target: Target | None, intent: str) -> Review:
+        try:
+            with self.open(target, intent=intent) as job:
+                return await job.review()
+        except Refusal as refusal:
+            return Review("failed", reasons=(refusal.in_full,))
+
+    @contextmanager
+    def open(self, target: Target | None = None, *, intent: str = "") -> Iterator[ReviewJob]:
+        """A job for `target`, with this machine's history and this clone's dismissals. It blocks."""
+        target = target or Uncommitted()
+        with self._open_change(target) as change:
+            yield self.with_local_history(self.prepare(change, intent=intent), self._line_of_work(target))
+
+    def prepare(
+        self,
+        change: Change,
+        settings: Settings | None = None,
+        *,
+        history: History | None = None,
+        budget: Budget | None = None,
+        guidelines: Mapping[str, str] | None = None,
+        requirements: str = "",
+        brief: str | None = None,
+        intent: str = "",
+        remarks: Sequence[str] = (),
+    ) -> ReviewJob:
+        """A job for a change that the caller has opened, and whose history the caller keeps."""
+        if len(intent) > MAX_INTENT:
+            raise UsageError(f"`intent` is longer than {MAX_INTENT:,} characters", remedy="shorten it")
+        settings = settings or self.sources.settings(change.repository_settings())
+        history, shared = history or History(), dismissals.in_base(change)
+        briefing = {
+            "guidelines": guidelines or {},
+            "requirements": requirements,
+            "brief": brief,
+            "intent": intent.strip(),
+            "remarks": tuple(remarks),
+        }
+        history = replace(history, mutes=(*history.mutes, *shared.mutes))
+        return ReviewJob(change, settings, self.gateway(settings, budget), history, briefing, shared.problems)
+
+    def with_local_history(self, job: ReviewJob, line_of_work: str) -> ReviewJob:
+        """`job`, continuing from the last review of `line_of_work` on this machine, and saving its own."""
+        stored, git = LocalHistory(job.settings, line_of_work), self._clone()
+        own = dismissals.in_clone(git) if git else dismissals.DismissalFile()
+        # A secret can stand in a file's name, which would be of no use masked. The replies are still stored.
+        names_secret = any(self.masker.mask(entry.path) != entry.path for entry in job.change.entries)
+
+        def save(review: Review) -> tuple[str, ...]:
+            notes = []
+            if not (names_secret or stored.save(review.history)) and review.calls:
+                folder = job.settings.cache_dir
+                notes.append(f"The cache in {folder} cannot be written, so the next review will pay again.")
+            if git:
+                _ledger(git).add_review(self.masked(review), datetime.now(UTC).date())
+                with suppress(OSError):  # A clone may be read-only, and then nothing can be dismissed either.
+                    LastReview.of(self.masked(review), job.change, git).save(git)
+            return tuple(notes)
+
+        history = replace(stored.load(), mutes=(*job.history.mutes, *own.mutes))
+        return replace(job, history=history, notes=(*job.notes, *own.problems), save=save)
+
+    def gateway(self, settings: Settings | None = None, budget: Budget | None = None) -> "Gateway":
+        """Access to the models, under `budget` or else a new one from the settings."""
+        from breakswhen.engines import Gateway
+
+        return Gateway(settings or self.sources.settings(), self.environ, self.trace, budget)
+
+    def masked(self, review: Review) -> Review:
+        """`review` fit to show: without its history, and with the names of files and models masked too."""
+        return self.masker.mask_within(replace(review, history=History()))
+
+    def last_review(self) -> LastReview | None:
+        """The latest review in this work tree, whose numbers `dismiss` and `fix` take."""
+        return LastReview.load(self.git())
+
+    def dismiss(
+        self, numbers: Sequence[int], reason: str, *, share: bool = False, by_agent: bool = False
+    ) -> tuple[Dismissal, ...]:
+        """Hide these findings of the last review from later ones. `share` also writes the team's file."""
+        git = self.git()
+        findings = LastReview.pick(git, numbers)
+        made = [Dismissal.of(each, self.masker.mask(reason), git, by_agent=by_agent) for each in findings]
+        added = dismissals.add(git, made, share=share)
+        _ledger(git).add_fate([each.id for each in findings], "dismissed")
+        return added
+
+    def dismissals(self) -> tuple[Dismissal, ...]:
+        """This clone's dismissals, and those in the team's file."""
+        return dismissals.listed(self.git())
+
+    def undo_dismissals(self, names: Sequence[int | str]) -> tuple[Dismissal, ...]:
+        """Take back the dismissals with these finding numbers or ids, from the team's file too."""
+        git = self.git()
+        removed = dismissals.remove(git, [str(name) for name in names])
+        _ledger(git).add_fate([each.finding_id for each in removed], "open")
+        return removed
+
+    def git(self) -> Git:
+        """The repository at `directory`. Raises `UsageError` if there is none."""
+        if not self.directory.is_dir():
+            raise UsageError(f"there is no folder {self.directory}")
+        return Git.discover(self.directory, self.environ)
+
+    def _clone(self) -> Git | None:
+        with suppress(UsageError):  # A patch or a pull request needs no repository.
+            return self.git()
+        return None
+
+    def _open_change(self, target: Target) -> AbstractContextManager[Change]:
+        match target:
+            case Uncommitted(base, staged, tree):
+                return open_uncommitted(self.git(), self.masker, base, staged=staged, tree=tree)
+            case Commits(base, head):
+                return open_commits(self.git(), self.masker, base, head)
+            case Patch(content):
+                from breakswhen.change.patch import open_patch
+
+                return open_patch(content, self.directory, self.environ, self.masker)
+        raise UsageError(f"{target!r} is not a target")
+
+    def _line_of_work(self, target: Target) -> str:
+        """A branch's work tree, index and commits share one history, so moving work between them is free."""
+        if isinstance(target, Patch | PullRequestRef):
+            return f"{self.directory} patch"
+        git, head = self.git(), target.head if isinstance(target, Commits) else "HEAD"
+        return f"{git.directory} {git.attempt('rev-parse', '--symbolic-full-name', head).stdout!r}"
+
+
+def _ledger(git: Git) -> ActivityLog:
+    return ActivityLog(clone_folder(git))
+
+
+def _named_keys(sources: Sources) -> list[str]:
+    return [each.api_key_env for each in sources.settings().models.values() if each.api_key_env]
