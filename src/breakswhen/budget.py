@@ -64,6 +64,14 @@ class Reservation:
         self.charge = actual
 
 
+@dataclass(frozen=True)
+class Need:
+    """What unfinished work is likely to use, and the most that it must reserve at one time."""
+
+    expected: Usage
+    worst_call: Usage
+
+
 class Budget:
     """Caps on dollars and tokens, for calls that run on one event loop at a time."""
 
@@ -72,6 +80,20 @@ class Budget:
         self.max_tokens = max_tokens
         self.spent = Usage()
         self._held: dict[Reservation, asyncio.Event] = {}
+        self._earmarks: dict[object, Need] = {}
+
+    def earmark(self, owner: object, need: Need | None) -> None:
+        """Note what `owner` must still be able to spend, or with None that it has finished."""
+        if need is None:
+            self._earmarks.pop(owner, None)
+        else:
+            self._earmarks[owner] = need
+
+    def can_spare(self, owner: object, need: Need) -> bool:
+        """Whether `owner` could have `need`, and leave the others enough. Calls can wait their turn."""
+        needs = (self._earmarks | {owner: need}).values()
+        largest = max((each.worst_call for each in needs), key=lambda call: (call.cost_usd or 0, call.tokens))
+        return not self._passed_cap(sum((each.expected for each in needs), largest))
 
     @asynccontextmanager
     async def reserve(self, worst_case: Usage) -> AsyncIterator[Reservation]:

@@ -1,12 +1,18 @@
+import asyncio
 import json
 import threading
 import time
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
+from breakswhen.engines import Gateway
+from breakswhen.settings import Settings
 from support.bugs import QUOTE, aws_key, the_bug
+from support.model import look
+from support.model_questions import QUESTION
 
 
 @pytest.fixture
@@ -47,18 +53,32 @@ def test_an_agent_answers_through_the_folder_and_a_rerun_finds_its_answer(buggy,
     assert buggy.run("--json", "--no-cache", "--timeout", "5").json["findings"] == first["findings"]
 
 
+def test_a_later_round_names_the_request_that_it_follows_and_what_is_new(spool):
+    gateway = Gateway(Settings(cache=False), {})
+    [model] = gateway.panel([f"spool:{spool}"]).models
+    replies = iter([{"looks": [look("list")]}, {"verdict": "fine"}, {"summary": "done"}])
+    with agent(spool, lambda request: next(replies)) as seen:
+        assert asyncio.run(model.ask(QUESTION)).reply.summary == "done"
+    assert (seen[0]["follows"], seen[0]["latest"]) == (None, seen[0]["input"])
+    for before, after in pairwise(seen):
+        assert Path(before["reply_file"]).name == f"{after['follows']}.reply.json"
+        assert before["input"] + after["latest"] == after["input"]
+    first, second, _ = (call.usage for call in gateway.calls)
+    assert (first.cache_read_tokens, second.cache_read_tokens) == (0, first.input_tokens)
+
+
 def test_the_export_is_masked_and_holds_no_credentials_links_or_agent_settings(buggy, spool):
     for name in (".env", ".mcp.json", "lib/.claude/settings.json", "lib/AGENTS.md", "lib/keys.py"):
         buggy.edit(name, f"key = '{aws_key()}'\n")
     (buggy.path / "link.py").symlink_to("orders.py")
     exported = {}
 
-    def look(request):
+    def explore(request):
         root = Path(request["export"])
         exported.update({str(each.relative_to(root)): each.read_text() for each in root.rglob("*.*")})
         return {"findings": []}
 
-    with agent(spool, look) as seen:
+    with agent(spool, explore) as seen:
         buggy.run("--agent")
     assert set(exported) == {"orders.py", "lib/keys.py"}
     assert aws_key() not in exported["lib/keys.py"]

@@ -32,6 +32,10 @@ def finding(file, quote, **overrides):
     } | overrides
 
 
+def look(kind, path="", **more):
+    return {"kind": kind, "path": path, **more}
+
+
 @dataclass(frozen=True)
 class Received:
     path: str
@@ -86,6 +90,10 @@ class ModelServer(ThreadingHTTPServer):
 
     def finds(self, *findings, summary="", **extra):
         self.replies_with({"summary": summary, "findings": list(findings), **extra})
+
+    def looks(self, *looks):
+        """Ask for a round of looks, each a dict such as `look("read", "orders.py", start=1, end=9)`."""
+        self.replies_with({"looks": list(looks)})
 
     def calls_tool(self, name, /, **arguments):
         self.answers(lambda request: Said(tool=name, arguments=arguments))
@@ -167,7 +175,7 @@ def _strings(value):
 @pytest.fixture
 def model(env, monkeypatch):
     """The model that `env` is set up to use."""
-    monkeypatch.setattr("breakswhen.engines.line.FIRST_WAIT", 0.01)
+    monkeypatch.setattr("breakswhen.engines.client.FIRST_WAIT", 0.01)
     with ModelServer() as server:
         env.update(BREAKSWHEN_MODEL="openai-compatible:scripted", BREAKSWHEN_BASE_URL=server.url)
         yield server

@@ -20,6 +20,8 @@ class Said:
     input_tokens: int = 0
     output_tokens: int = 0
     cached: int = 0
+    reasons: bool = False
+    """Whether signed reasoning comes before the text."""
 
     def reason(self, stop, length, tool, refused):
         return {"stop": tool if self.tool else stop, "length": length, "content_filter": refused}[self.stop]
@@ -98,6 +100,9 @@ class Messages:
         usage = {"input_tokens": said.input_tokens - said.cached, "cache_read_input_tokens": said.cached}
         message = {"id": "msg", "type": "message", "role": "assistant", "model": body["model"], "content": []}
         blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": said.text})]
+        if said.reasons:
+            thinking = {"type": "thinking", "thinking": "", "signature": ""}
+            blocks.insert(0, (thinking, {"type": "signature_delta", "signature": SIGNATURE}))
         if said.tool:
             call = {"type": "tool_use", "id": f"toolu_{said.input_tokens}", "name": said.tool, "input": {}}
             blocks = [

@@ -15,17 +15,27 @@ PROVIDERS = {
     "bedrock": ("bedrock:us.anthropic.claude-sonnet-4-5-20250929-v1:0", "", "AWS_ACCESS_KEY_ID"),
 }
 
+# The clouds' SDKs must never look for credentials at a metadata address.
+_CLOUDS = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
+    "AWS_REGION": "us-east-1",
+    "AWS_ACCESS_KEY_ID": KEY,
+    "AWS_SECRET_ACCESS_KEY": "dummy",
+}
+
 
 @pytest.fixture
-def use(env, model):
+def use(env, model, monkeypatch):
     """Call it with a provider's name, and the scripted model stands in for that provider."""
+
+    for name, value in _CLOUDS.items():  # Their SDKs read the process's own environment.
+        monkeypatch.setenv(name, value)
 
     def use(provider):
         spec, path, key_variable = PROVIDERS[provider]
         env.update({"BREAKSWHEN_MODEL": spec, "BREAKSWHEN_BASE_URL": model.root + path, key_variable: KEY})
-        # The clouds' SDKs must never look for credentials at a metadata address.
-        env.update(AWS_REGION="us-east-1", AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true")
-        env.update(AWS_SECRET_ACCESS_KEY="dummy")
+        env.update(_CLOUDS)
         return spec
 
     return use

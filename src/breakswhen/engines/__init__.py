@@ -3,11 +3,22 @@
 from breakswhen.engines.engine import as_text
 from breakswhen.engines.gateway import Gateway, Panel
 from breakswhen.engines.model import Model
-from breakswhen.engines.request import Answer, ModelError, QuotaError, Request, TooLong, Tools
+from breakswhen.engines.request import (
+    Answer,
+    CannotLook,
+    Looker,
+    ModelError,
+    QuotaError,
+    Request,
+    TooLong,
+    Tools,
+)
 
 __all__ = [
     "Answer",
+    "CannotLook",
     "Gateway",
+    "Looker",
     "Model",
     "ModelError",
     "Panel",

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol
 
 from pydantic import BaseModel
 
 from breakswhen.budget import Usage, estimate_tokens
+from breakswhen.engines.looks import how_to_look, with_looks
 from breakswhen.engines.request import ModelError, Request, Tools
 from breakswhen.engines.schema import strict_schema
 
@@ -27,16 +30,31 @@ class Prompt:
     date: str
     shares_prefix: bool
     tools: Tools | None
+    rounds: int | None
+    """The most rounds of looks, or None if the request has no looker."""
+    export: Callable[[], AbstractContextManager[Path]] | None
+    export_id: str
 
     @classmethod
     def of(cls, request: Request[Any], mask: Callable[[str], str]) -> "Prompt":
-        texts = (mask(request.instructions), mask(request.input), mask(request.task))
-        today = datetime.now(UTC).date().isoformat()
-        return cls(*texts, request.reply_type, today, request.shares_prefix, request.tools)
+        instructions = mask(request.instructions)
+        return cls(
+            f"{instructions}\n\n{how_to_look(request.rounds)}" if request.looker else instructions,
+            mask(request.input),
+            mask(request.task),
+            request.reply_type,
+            datetime.now(UTC).date().isoformat(),
+            request.shares_prefix,
+            request.tools,
+            request.rounds if request.looker else None,
+            request.tools.export if request.tools else request.export,
+            request.tools.tree_id if request.tools else request.export_id,
+        )
 
     @cached_property
     def schema(self) -> Mapping[str, Any]:
-        return strict_schema(self.reply_type)
+        schema = strict_schema(self.reply_type)
+        return schema if self.rounds is None else with_looks(schema)
 
     @property
     def system(self) -> str:
@@ -54,7 +72,7 @@ class Prompt:
     @property
     def content(self) -> tuple[object, ...]:
         """All that makes it the same question on another day."""
-        return self.instructions, self.input, self.task, self.schema, self.tools and self.tools.tree_id
+        return self.instructions, self.input, self.task, self.schema, self.export_id
 
 
 def as_text(request: Request[Any]) -> str:
@@ -73,7 +91,7 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Reply:
+class Completion:
     """What a model sent back, unchecked."""
 
     text: str
@@ -90,8 +108,25 @@ class Reply:
 class Step:
     """An earlier turn of a tool loop, with the result of each of its calls."""
 
-    reply: Reply
+    reply: Completion
     results: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Message:
+    """One thing said after the prompt: a model's reply, or our answer to it."""
+
+    text: str
+    model: str | None = None
+    """The model that said it, or None if we did."""
+    completion: Completion | None = None
+    """A reply as it came, unless it came from the store."""
+    correction: bool = False
+    """Whether it only asks for a second try, after a reply that was unusable and is left out."""
+
+    def as_seen_by(self, model: str) -> "Message":
+        """Signed reasoning and counts of tokens hold only for the model that made them."""
+        return self if self.model == model else replace(self, completion=None)
 
 
 @dataclass(frozen=True)
@@ -99,6 +134,8 @@ class Turn:
     """The conversation so far, and the limits on its next reply."""
 
     prompt: Prompt
+    messages: tuple[Message, ...] = ()
+    may_look: bool = False
     steps: tuple[Step, ...] = ()
     closing: str = ""
     """Last words, after which no tool may be called."""
@@ -113,8 +150,16 @@ class Turn:
 
     @property
     def text(self) -> str:
-        """For an engine that takes one message."""
-        return f"{self.prompt.user}\n\n{self.closing}" if self.closing else self.prompt.user
+        """The whole conversation, for an engine that takes one message."""
+        said = (f"You replied:\n{each.text}" if each.model else each.text for each in self.messages)
+        return "\n\n".join(filter(None, (self.prompt.user, *said, self.closing)))
+
+    @property
+    def previous(self) -> "Turn | None":
+        """The turn that was sent before this one, whose text this one's starts with."""
+        if self.messages and self.messages[-1].correction:
+            return Turn(self.prompt, self.messages[:-1])
+        return Turn(self.prompt, self.messages[:-2]) if len(self.messages) > 1 else None
 
     def estimate(self, reply: str) -> Usage:
         """For an engine that bills nothing and counts nothing."""
@@ -133,6 +178,8 @@ class Failure(ModelError):
         passing: bool = False,
         retry_after: float | None = None,
         quota: bool = False,
+        declined: bool = False,
+        bad_shape: bool = False,
         usage: Usage | None = NOTHING,
     ) -> None:
         super().__init__(message, remedy=remedy)
@@ -140,6 +187,10 @@ class Failure(ModelError):
         """Whether the same request may work a little later."""
         self.retry_after = retry_after
         self.quota = quota
+        self.declined = declined
+        """Whether the model or a filter refused the content, which another model may accept."""
+        self.bad_shape = bad_shape
+        """Whether the server refused the schema or the form of the conversation."""
         self.usage = usage
         """What the attempt used: nothing if it never started, None if that is unknown."""
 
@@ -147,5 +198,5 @@ class Failure(ModelError):
 class Engine(Protocol):
     """It neither masks, retries nor validates: the gateway does those for all."""
 
-    async def send(self, turn: Turn, allowance: Usage) -> Reply:
+    async def send(self, turn: Turn, allowance: Usage) -> Completion:
         """Stay within `allowance`. Raises `Failure`, `TooLong` or, if it is set up wrongly, `UsageError`."""

@@ -10,6 +10,7 @@ STATE_THE_WINDOW = "state the model's `window` under [models] in the host's sett
 
 _TOO_LONG = re.compile(r"(?i)context.(length|size|window)|(prompt|input) is too long|input token count")
 _OUTPUT_LIMIT = re.compile(r"(?i)max.?(output|completion)?.?tokens|maximum tokens you requested")
+_BAD_SHAPE = re.compile(r"(?i)schema|grammar|response_format|\broles?\b|\bturns?\b")
 _TIMED_OUT_UPSTREAM = (504, 524)
 """A proxy gave up waiting, so the model behind it may well have run."""
 _REMEDIES = {
@@ -31,6 +32,7 @@ def refusal(
         passing=status in (408, 429) or status >= 500,
         retry_after=retry_after,
         quota=status in (402, 429),
+        bad_shape=status in (400, 422, 500) and bool(_BAD_SHAPE.search(message)),
         usage=None if status in _TIMED_OUT_UPSTREAM else usage,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from breakswhen.budget import Budget, Call
-from breakswhen.engines.line import Line, Shared
+from breakswhen.engines.client import GatewayState, ModelClient
 from breakswhen.engines.model import Model
 from breakswhen.engines.providers import Endpoint, MissingKey, default_specs, resolve, split
 from breakswhen.errors import UsageError
@@ -42,7 +42,9 @@ class Gateway:
         self.calls: list[Call] = []
         self.reused: list[Call] = []
         """Stored replies that saved a call, with the usage that they first had."""
-        self._shared = Shared(settings, environ, self.budget, self.masker, trace, self.calls, self.reused)
+        self._shared = GatewayState(
+            settings, environ, self.budget, self.masker, trace, self.calls, self.reused
+        )
 
     def panel(self, specs: Sequence[str], *, sending: bool = True) -> Panel:
         """The models that `specs` name or, given none, the one that the key present picks.
@@ -78,7 +80,7 @@ class Gateway:
 
     def _model(self, first: Endpoint, sending: bool) -> Model:
         endpoints = (first, *self._fallbacks(first, sending))
-        return Model([Line(each, self._shared) for each in endpoints], self._shared)
+        return Model([ModelClient(each, self._shared) for each in endpoints], self._shared)
 
     def _fallbacks(self, first: Endpoint, sending: bool) -> Iterator[Endpoint]:
         """Only of the same provider. One without settings of its own keeps the endpoint and the key."""

@@ -9,7 +9,7 @@ import httpx2
 
 from breakswhen.budget import Usage
 from breakswhen.engines import faults, http
-from breakswhen.engines.engine import Failure, Reply, ToolCall, Turn
+from breakswhen.engines.engine import Completion, Failure, ToolCall, Turn
 from breakswhen.engines.providers import Endpoint
 from breakswhen.engines.request import TooLong
 from breakswhen.engines.tools import describe
@@ -29,7 +29,7 @@ class Ollama:
     environ: Mapping[str, str]
     bytes_per_token: int = 2
 
-    async def send(self, turn: Turn, allowance: Usage) -> Reply:
+    async def send(self, turn: Turn, allowance: Usage) -> Completion:
         generous = self.bytes_per_token == 1
         response = await self._post(self._body(turn, allowance))
         if response.is_success:
@@ -64,7 +64,10 @@ class Ollama:
         return str(url.copy_with(port=url.port or _PORT))
 
     def _body(self, turn: Turn, allowance: Usage) -> dict[str, Any]:
-        needed = allowance.input_tokens // self.bytes_per_token + allowance.output_tokens
+        needed = (
+            len(json.dumps(list(_messages(turn)), ensure_ascii=False).encode()) // self.bytes_per_token
+            + allowance.output_tokens
+        )
         # Ollama reloads the model for each new size, so sizes are powers of two.
         size = 1 << needed.bit_length()
         options = {
@@ -92,6 +95,8 @@ def _messages(turn: Turn) -> Iterator[Mapping[str, Any]]:
         yield step.reply.message
         for call, result in zip(step.reply.calls, step.results, strict=True):
             yield {"role": "tool", "tool_name": call.name, "content": result}
+    for message in turn.messages:
+        yield {"role": "assistant" if message.model else "user", "content": message.text}
     if turn.closing:
         yield {"role": "user", "content": turn.closing}
 
@@ -103,14 +108,14 @@ def _content(response: httpx2.Response) -> Any:
         return response.text
 
 
-def _reply(body: Any) -> Reply:
+def _reply(body: Any) -> Completion:
     try:
         message = body["message"]
         functions = [call["function"] for call in message.get("tool_calls") or ()]
         calls = tuple(ToolCall(each["name"], json.dumps(each["arguments"])) for each in functions)
         usage = Usage(1, int(body.get("prompt_eval_count", 0)), int(body.get("eval_count", 0)))
         cut_off = body.get("done_reason") == "length" or not body["done"]
-        return Reply(
+        return Completion(
             str(message["content"]), usage if usage.tokens else None, cut_off, calls=calls, message=message
         )
     except (KeyError, TypeError, ValueError, AttributeError) as error:

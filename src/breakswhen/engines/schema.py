@@ -45,8 +45,6 @@ def extract(text: str, masker: Masker) -> str:
         value = masker.mask_within(json.loads(text[opening.end() : text.rfind("}") + 1], strict=False))
     except (ValueError, RecursionError) as error:
         raise Unusable("is not valid JSON") from error
-    if not value:
-        raise Unusable("is an empty object")
     return json.dumps(value)
 
 

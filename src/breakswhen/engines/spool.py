@@ -4,13 +4,14 @@ import asyncio
 import json
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from breakswhen.budget import Usage
-from breakswhen.engines.engine import Failure, Reply, Turn
+from breakswhen.engines.engine import Completion, Failure, Turn
 from breakswhen.engines.providers import Endpoint
-from breakswhen.engines.schema import Unusable, extract, validate
+from breakswhen.engines.replies import parse
+from breakswhen.engines.schema import Unusable
 from breakswhen.engines.workspace import workspace
 from breakswhen.errors import UsageError
 from breakswhen.secrets import Masker
@@ -29,9 +30,9 @@ class Spool:
     settings: Settings
     environ: Mapping[str, str]
 
-    async def send(self, turn: Turn, allowance: Usage) -> Reply:
+    async def send(self, turn: Turn, allowance: Usage) -> Completion:
         folder = Path(self.endpoint.model).expanduser().absolute()  # noqa: ASYNC240
-        name = digest(FORMAT, turn.prompt.content, turn.closing)[:32]
+        name = _name(turn)
         request, reply = folder / f"{name}.request.json", folder / f"{name}.reply.json"
         try:
             text = _read(reply) or await self._ask(turn, request, reply)
@@ -42,15 +43,18 @@ class Spool:
             raise UsageError(f"cannot use the folder: {error.strerror}") from error
         if (reason := _error_in(text)) is not None:
             raise Failure(f"the agent answered with an error: {reason}")
-        return Reply(text, turn.estimate(text))
+        repeated = turn.previous.estimate("").input_tokens if turn.previous else 0
+        return Completion(text, replace(turn.estimate(text), cache_read_tokens=repeated))
 
     async def _ask(self, turn: Turn, request: Path, reply: Path) -> str:
         _make(request.parent)
-        with workspace(turn.tools) if turn.tools else nullcontext() as export:
+        with workspace(turn.prompt.export) if turn.prompt.export else nullcontext() as export:
             content = {
                 "format": FORMAT,
                 "instructions": turn.prompt.system,
                 "input": turn.text,
+                "follows": turn.previous and _name(turn.previous),
+                "latest": turn.text.removeprefix(turn.previous.text if turn.previous else ""),
                 "schema": turn.prompt.schema,
                 "export": export and str(export),
                 "reply_file": str(reply),
@@ -62,6 +66,10 @@ class Spool:
                 # Without an export, which ends with this run, a late answer can still serve the next one.
                 if export:
                     request.unlink(missing_ok=True)  # noqa: ASYNC240
+
+
+def _name(turn: Turn) -> str:
+    return digest(FORMAT, turn.prompt.content, turn.text)[:32]
 
 
 def _make(folder: Path) -> None:
@@ -95,6 +103,6 @@ def _error_in(text: str) -> object:
 
 def _is_good(text: str, turn: Turn) -> bool:
     with suppress(Unusable):
-        validate(extract(text, Masker()), turn.prompt.reply_type)
+        parse(text, turn, Masker())
         return _error_in(text) is None
     return False

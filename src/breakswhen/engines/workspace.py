@@ -1,11 +1,10 @@
 """The folder that someone else's agent is shown."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from breakswhen.engines.request import Tools
 from breakswhen.processes import scratch_folder
 
 _AGENT_SETTINGS = {
@@ -17,9 +16,9 @@ _AGENT_SETTINGS = {
 
 
 @contextmanager
-def workspace(tools: Tools | None) -> Iterator[Path]:
-    """A masked copy of the tree, less what an agent would obey or run. Without tools, an empty folder."""
-    with tools.export() if tools else scratch_folder() as root:
+def workspace(export: Callable[[], AbstractContextManager[Path]] | None) -> Iterator[Path]:
+    """A masked copy of the tree, less what an agent would obey or run. Without an export, an empty folder."""
+    with (export or scratch_folder)() as root:
         for path in [path for path in root.rglob("*") if path.name.lower() in _AGENT_SETTINGS]:
             if path.is_dir():
                 shutil.rmtree(path)

@@ -14,7 +14,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from breakswhen.budget import Usage
 from breakswhen.engines import faults, http
-from breakswhen.engines.engine import Failure, Reply, ToolCall, Turn
+from breakswhen.engines.engine import Completion, Failure, Message, ToolCall, Turn
 from breakswhen.engines.providers import Endpoint
 from breakswhen.engines.request import ModelError, TooLong
 from breakswhen.engines.tools import describe
@@ -44,7 +44,7 @@ class LibraryEngine(ABC):
     def enforces_schema(self, model: Model, turn: Turn) -> bool:
         return model.profile.get("supports_json_schema_output", False)
 
-    async def send(self, turn: Turn, allowance: Usage) -> Reply:
+    async def send(self, turn: Turn, allowance: Usage) -> Completion:
         try:
             async with http.client() as client:
                 return _reply(await self._request(self.connect(client), turn, allowance))
@@ -100,7 +100,9 @@ class LibraryEngine(ABC):
             "thinking": self.settings.effort,
             "tool_choice": "none" if turn.prompt.tools and not turn.tools else None,
             # Writing to the cache costs extra, which only a later turn earns back.
-            "cache": True if turn.prompt.tools and self.endpoint.provider.hosted else None,
+            "cache": True
+            if (turn.prompt.tools or turn.prompt.rounds) and self.endpoint.provider.hosted
+            else None,
         }
         given = {key: value for key, value in chosen.items() if value is not None}
         return cast(ModelSettings, given | self.options(model))
@@ -123,9 +125,22 @@ class LibraryEngine(ABC):
             parts = [
                 messages.ToolReturnPart(call.name, result, tool_call_id=call.id) for call, result in pairs
             ]
+        for message in turn.messages:
+            if message.model:
+                earlier += [messages.ModelRequest(parts, instructions=system), _response(message)]
+                parts = []
+            else:
+                parts.append(messages.UserPromptPart(message.text))
         if turn.closing:
             parts.append(messages.UserPromptPart(turn.closing))
         return [*earlier, messages.ModelRequest(parts, instructions=system)]
+
+
+def _response(message: Message) -> messages.ModelResponse:
+    """With its reasoning, if that is at hand, so that the model need not think it all again."""
+    if message.completion:
+        return cast(messages.ModelResponse, message.completion.message)
+    return messages.ModelResponse([messages.TextPart(message.text)])
 
 
 def _parameters(turn: Turn, native: bool) -> ModelRequestParameters:
@@ -144,7 +159,7 @@ def _parameters(turn: Turn, native: bool) -> ModelRequestParameters:
     )
 
 
-def _reply(response: messages.ModelResponse) -> Reply:
+def _reply(response: messages.ModelResponse) -> Completion:
     used = response.usage
     counts = (used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens)
     usage = Usage(1, *counts) if used.input_tokens else None
@@ -155,6 +170,6 @@ def _reply(response: messages.ModelResponse) -> Reply:
     calls = tuple(
         ToolCall(call.tool_name, call.args_as_json_str(), call.tool_call_id) for call in response.tool_calls
     )
-    return Reply(
+    return Completion(
         response.text or "", usage, response.finish_reason == "length", calls=calls, message=response
     )

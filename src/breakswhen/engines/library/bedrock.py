@@ -10,7 +10,7 @@ from pydantic_ai.models.bedrock import BedrockConverseModel
 from pydantic_ai.providers.bedrock import BedrockProvider
 
 from breakswhen.budget import Usage
-from breakswhen.engines.engine import Reply, Turn
+from breakswhen.engines.engine import Completion, Turn
 from breakswhen.engines.library.base import LibraryEngine
 from breakswhen.errors import UsageError
 
@@ -34,7 +34,7 @@ class Bedrock(LibraryEngine):
         events.register("provide-client-params.bedrock-runtime", _fit_thinking)
         return BedrockConverseModel(self.endpoint.model, provider=provider)
 
-    async def send(self, turn: Turn, allowance: Usage) -> Reply:
+    async def send(self, turn: Turn, allowance: Usage) -> Completion:
         try:
             return await super().send(turn, allowance)
         except BotoCoreError as error:

@@ -10,7 +10,7 @@ from pydantic_ai.providers.google import GoogleProvider
 from pydantic_ai.providers.google_cloud import GoogleCloudProvider
 
 from breakswhen.budget import Usage
-from breakswhen.engines.engine import Reply, Turn
+from breakswhen.engines.engine import Completion, Turn
 from breakswhen.engines.library.base import LibraryEngine
 from breakswhen.errors import UsageError
 
@@ -47,7 +47,7 @@ class Vertex(Google):
             )
         return GoogleModel(self.endpoint.model, provider=provider)
 
-    async def send(self, turn: Turn, allowance: Usage) -> Reply:
+    async def send(self, turn: Turn, allowance: Usage) -> Completion:
         try:
             return await super().send(turn, allowance)
         except GoogleAuthError as error:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from breakswhen.budget import Usage
 from breakswhen.engines import faults
-from breakswhen.engines.engine import Failure, Reply, Turn
+from breakswhen.engines.engine import Completion, Failure, Turn
 from breakswhen.engines.programs.base import Program, crashed
 from breakswhen.engines.workspace import workspace
 
@@ -56,11 +56,11 @@ class Claude(Program):
 
     login_variables = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN")
 
-    async def send(self, turn: Turn, allowance: Usage) -> Reply:
+    async def send(self, turn: Turn, allowance: Usage) -> Completion:
         variables = _SWITCHES | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(allowance.output_tokens)}
         if self.endpoint.url:
             variables["ANTHROPIC_BASE_URL"] = self.endpoint.url.removesuffix("/v1")
-        with workspace(turn.tools) as folder:
+        with workspace(turn.tools and turn.tools.export) as folder:
             await self.require([*_CONFINED, "--tools", "--max-budget-usd"], ["claude"], folder)
             done = await self.run(
                 ["claude", *_CONFINED, *self._options(turn, allowance)], folder, turn.text, **variables
@@ -85,9 +85,9 @@ class Claude(Program):
         return [word for flag, value in options.items() if value is not None for word in (flag, value)]
 
 
-def _reply(result: _Result, turn: Turn) -> Reply:
+def _reply(result: _Result, turn: Turn) -> Completion:
     if result.subtype == "error_max_turns":
-        return Reply("", result.used, out_of_steps=bool(turn.tools))
+        return Completion("", result.used, out_of_steps=bool(turn.tools))
     if result.subtype == "error_max_budget_usd":
         raise Failure("it used up its share of the cap", remedy="raise --max-cost", usage=result.used)
     if result.api_error_status:
@@ -97,4 +97,4 @@ def _reply(result: _Result, turn: Turn) -> Reply:
             result.result or result.subtype, remedy="run `claude` to check its login", usage=result.used
         )
     text = result.result if result.structured_output is None else json.dumps(result.structured_output)
-    return Reply(text, result.used if result.used.calls else None)
+    return Completion(text, result.used if result.used.calls else None)

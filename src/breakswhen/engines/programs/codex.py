@@ -8,7 +8,7 @@ from typing import Any
 
 from breakswhen.budget import Usage
 from breakswhen.engines import faults
-from breakswhen.engines.engine import Failure, Reply, Turn
+from breakswhen.engines.engine import Completion, Failure, Turn
 from breakswhen.engines.programs.base import Program, crashed, last_words
 from breakswhen.errors import UsageError
 from breakswhen.processes import Finished, scratch_folder
@@ -36,7 +36,7 @@ class Codex(Program):
 
     login_variables = ("CODEX_HOME", "DBUS_SESSION_BUS_ADDRESS")
 
-    async def send(self, turn: Turn, allowance: Usage) -> Reply:
+    async def send(self, turn: Turn, allowance: Usage) -> Completion:
         with scratch_folder() as folder:
             await self.require(
                 [*_CONFINED, "--disable", "--config", "--output-schema"], ["codex", "exec"], folder
@@ -83,7 +83,7 @@ class Codex(Program):
         ]
 
 
-def _reply(done: Finished) -> Reply:
+def _reply(done: Finished) -> Completion:
     text = ""
     for event in _events(done.stdout):
         match event:
@@ -93,7 +93,9 @@ def _reply(done: Finished) -> Reply:
                 "type": "turn.completed",
                 "usage": {"input_tokens": int(given), "output_tokens": int(written)},
             }:
-                return Reply(text, Usage(1, given, written, event["usage"].get("cached_input_tokens", 0)))
+                return Completion(
+                    text, Usage(1, given, written, event["usage"].get("cached_input_tokens", 0))
+                )
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 quota = bool(re.search(r"usage limit|quota|\b429\b", message, re.IGNORECASE))
                 raise faults.too_long(message) or Failure(message, quota=quota, usage=None)

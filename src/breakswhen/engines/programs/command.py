@@ -3,7 +3,7 @@
 import shlex
 
 from breakswhen.budget import Usage
-from breakswhen.engines.engine import Reply, Turn
+from breakswhen.engines.engine import Completion, Turn
 from breakswhen.engines.programs.base import Program, crashed
 from breakswhen.engines.workspace import workspace
 from breakswhen.errors import UsageError
@@ -14,14 +14,14 @@ _SETTING = "it runs in a scratch folder, with few variables: use absolute paths,
 class Command(Program):
     """No shell is involved."""
 
-    async def send(self, turn: Turn, allowance: Usage) -> Reply:
+    async def send(self, turn: Turn, allowance: Usage) -> Completion:
         try:
             argv = shlex.split(self.endpoint.model)
         except ValueError as error:
             raise UsageError(f"cannot read the command: {error}") from error
         prompt = f"{turn.prompt.system}\n\n{turn.prompt.schema_in_words}\n\n{turn.text}\n"
-        with workspace(turn.tools) as folder:
+        with workspace(turn.prompt.export) as folder:
             done = await self.run(argv, folder, prompt)
         if done.code:
             raise crashed(done, _SETTING)
-        return Reply(done.stdout, turn.estimate(done.stdout))
+        return Completion(done.stdout, turn.estimate(done.stdout))

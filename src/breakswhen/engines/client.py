@@ -10,11 +10,11 @@ from functools import cached_property
 from typing import Any
 
 from breakswhen.budget import Budget, Call, Reservation, Usage
-from breakswhen.engines.engine import Engine, Failure, Reply, Turn
+from breakswhen.engines.engine import Completion, Engine, Failure, Turn
 from breakswhen.engines.loading import load
+from breakswhen.engines.pricing import Pricing
 from breakswhen.engines.providers import Endpoint
-from breakswhen.engines.request import Answer, TooLong
-from breakswhen.engines.tariff import Tariff
+from breakswhen.engines.request import TooLong
 from breakswhen.errors import Refusal, UsageError
 from breakswhen.findings import squeeze
 from breakswhen.secrets import Masker
@@ -29,7 +29,7 @@ _LONGEST_MESSAGE = 500
 
 
 @dataclass(frozen=True, repr=False)
-class Shared:
+class GatewayState:
     """What all the models of one gateway have in common."""
 
     settings: Settings
@@ -39,26 +39,27 @@ class Shared:
     trace: Trace
     calls: list[Call]
     reused: list[Call]
-    in_flight: "dict[str, asyncio.Task[Answer[Any]]]" = field(default_factory=dict)
+    in_flight: dict[str, asyncio.Task[Any]] = field(default_factory=dict)
     prefixes: dict[str, asyncio.Event] = field(default_factory=dict)
     """Each is set once the provider has cached that prefix."""
 
 
-class Line:
-    """A model's engine and tariff."""
+class ModelClient:
+    """A model's engine and pricing."""
 
-    def __init__(self, endpoint: Endpoint, shared: Shared) -> None:
+    def __init__(self, endpoint: Endpoint, shared: GatewayState) -> None:
         self.endpoint = endpoint
         self.name = shared.masker.mask(endpoint.name)
-        self.tariff = Tariff(endpoint, thinks_hard=shared.settings.effort in ("high", "xhigh"))
+        self.pricing = Pricing(endpoint, thinks_hard=shared.settings.effort in ("high", "xhigh"))
         self._shared = shared
 
     @cached_property
     def _engine(self) -> Engine:
         return load(self.endpoint.kind)(self.endpoint, self._shared.settings, self._shared.environ)
 
-    async def send(self, turn: Turn, purpose: str) -> Reply:
+    async def send(self, turn: Turn, purpose: str) -> Completion:
         """Try until it works, the failure is not a passing one, or the attempts run out."""
+        turn = replace(turn, messages=tuple(each.as_seen_by(self.name) for each in turn.messages))
         await asyncio.to_thread(load, self.endpoint.kind)
         for attempt in range(1, ATTEMPTS):
             try:
@@ -71,13 +72,16 @@ class Line:
             await asyncio.sleep(wait)
         return await self._attempt(turn, purpose)
 
-    async def _attempt(self, turn: Turn, purpose: str) -> Reply:
+    async def _attempt(self, turn: Turn, purpose: str) -> Completion:
         async with AsyncExitStack() as stack:
             reservation = await self._reserve(turn, stack)
             worst, began = reservation.worst_case, time.monotonic()
             try:
                 reply = await self._in_time(turn, worst)
                 reservation.settle(self._charge(reply.usage, worst))
+                self._shared.trace(
+                    "reply", model=self.name, purpose=purpose, text=reply.text, cut_off=reply.cut_off
+                )
                 return replace(reply, usage=reservation.charge)
             except (Failure, TooLong, UsageError) as error:
                 reservation.settle(
@@ -94,12 +98,12 @@ class Line:
         while True:
             spent = budget.spent
             try:
-                return await stack.enter_async_context(budget.reserve(self.tariff.worst_case(turn, budget)))
+                return await stack.enter_async_context(budget.reserve(self.pricing.worst_case(turn, budget)))
             except Refusal:
                 if budget.spent == spent:  # Otherwise others settled while we waited, and less room may fit.
                     raise
 
-    async def _in_time(self, turn: Turn, allowance: Usage) -> Reply:
+    async def _in_time(self, turn: Turn, allowance: Usage) -> Completion:
         seconds = self._shared.settings.timeout
         try:
             return await asyncio.wait_for(self._engine.send(turn, allowance), seconds)
@@ -109,7 +113,7 @@ class Line:
     def _charge(self, used: Usage | None, worst: Usage) -> Usage:
         if used is None:
             return worst
-        return self.tariff.priced(used) if used.calls else used
+        return self.pricing.priced(used) if used.calls else used
 
     def _record(self, call: Call) -> None:
         if call.usage.calls:

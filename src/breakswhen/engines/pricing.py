@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from breakswhen.budget import Budget, Usage, estimate_tokens
+from breakswhen.budget import Budget, Need, Usage, estimate_tokens
 from breakswhen.engines.engine import Prompt, Turn
 from breakswhen.engines.providers import Endpoint
 from breakswhen.engines.tools import describe
@@ -25,12 +25,16 @@ _ROOM = 16_000
 """Output tokens for a reply and the reasoning before it."""
 _LEAST_ROOM = 2_000
 _TYPICAL_OUTPUT = 2_000
+_LOOK_ROUNDS = 2.3
+_LOOK_INPUT = 3_000
+_LOOK_OUTPUT = 500
+"""How many rounds of looks a review typically takes, and the tokens that each adds."""
 _FRAMING = 1_000
 """Tokens that a provider adds of its own: role markers, and its instructions for tools and schemas."""
 
 
 @dataclass(frozen=True)
-class Tariff:
+class Pricing:
     """Settings beat the bundled price list, which is loaded only when it is first needed."""
 
     endpoint: Endpoint
@@ -49,7 +53,28 @@ class Tariff:
         return replace(usage, cost_usd=self._cost(usage)) if usage.cost_usd is None else usage
 
     def typical(self, prompt: Prompt) -> Usage:
-        return self.priced(Usage(1, estimate_tokens(_text(prompt)), min(_TYPICAL_OUTPUT, self._usual_room)))
+        """What a whole conversation tends to use, with each round cached for the next."""
+        first, rounds = self._typical_call(Turn(prompt)), min(prompt.rounds or 0, _LOOK_ROUNDS)
+        if not rounds:
+            return first
+        fresh = first.input_tokens + round(rounds * _LOOK_INPUT)
+        repeated = round(rounds * (first.input_tokens + (rounds - 1) / 2 * _LOOK_INPUT))
+        output = first.output_tokens + round(rounds * _LOOK_OUTPUT)
+        written = fresh if self.endpoint.provider.hosted else 0
+        return self.priced(Usage(1 + round(rounds), fresh + repeated, output, repeated, written))
+
+    def _typical_call(self, turn: Turn) -> Usage:
+        return self.priced(Usage(1, estimate_tokens(_text(turn)), min(_TYPICAL_OUTPUT, self._usual_room)))
+
+    def to_finish(self, turn: Turn) -> Need:
+        """What the caps must leave for `turn` and, if its reply may ask for looks, for a last call too."""
+        call, worst = self._typical_call(turn), self._dearest(input_bound(turn), _LEAST_ROOM)
+        return Need(call + call if turn.may_look else call, worst)
+
+    def fits_window(self, turn: Turn) -> bool:
+        """Whether `turn` fits and, if its reply may ask for looks, so does that reply."""
+        tokens = estimate_tokens(_text(turn)) + (_LOOK_OUTPUT if turn.may_look else 0)
+        return self.input_limit is None or tokens <= self.input_limit
 
     def worst_case(self, turn: Turn, budget: Budget) -> Usage:
         """The most that `turn` can use. Its output limit shrinks, within reason, to what the caps leave."""
@@ -117,17 +142,21 @@ class Tariff:
 
 def input_bound(turn: Turn) -> int:
     """No tokenizer makes more than one token of a byte. What the provider has counted is taken as counted."""
-    tokens = len(_text(turn.prompt).encode()) + _FRAMING
+    tokens = len(_text(Turn(turn.prompt)).encode()) + _FRAMING
     for step in turn.steps:
         # A reply's usage is filled in with its worst case where the provider gave none.
         counted = step.reply.usage.tokens if step.reply.usage else tokens
         tokens = counted + sum(len(result.encode()) for result in step.results) + _FRAMING
+    for message in turn.messages:
+        counted = message.completion and message.completion.usage and message.completion.usage.tokens
+        tokens = counted + _FRAMING if counted else tokens + len(message.text.encode())
     return tokens + len(turn.closing.encode())
 
 
-def _text(prompt: Prompt) -> str:
+def _text(turn: Turn) -> str:
+    prompt = turn.prompt
     tools = [describe(function) for function in prompt.tools.functions] if prompt.tools else ""
-    return f"{prompt.system}{prompt.user}{json.dumps(prompt.schema)}{tools}"
+    return f"{prompt.system}{turn.text}{json.dumps(prompt.schema)}{tools}"
 
 
 def _with_share(call: Usage, budget: Budget) -> Usage:
