@@ -15,9 +15,8 @@ from harness.runs import print_table
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from breakswhen.forges.github.client import connect
-from breakswhen.forges.github.credentials import Token
 from support.github import GitHub
+from support.github_fixture import connect
 
 
 def megabytes(folder: Path) -> float:
@@ -28,7 +27,7 @@ def rows(source: Path, scratch: Path) -> Iterator[list[str]]:
     mirrors, environ = scratch / "mirrors", {"PATH": os.environ["PATH"]}
     with (
         GitHub(scratch / "github", validate=False) as github,
-        connect(github.api_url, Token(github.token), environ, mirrors=mirrors) as connection,
+        connect(github, environ, mirrors) as connection,
     ):
         repository = github.repository(source=source)
         pull, reader = repository.open_pull({"new.py": "x = 1\n"}), connection.forge(repository.name).reader

@@ -2,7 +2,7 @@ import pytest
 
 from breakswhen.budget import Budget
 from breakswhen.engines import Gateway
-from breakswhen.forges.github.forge import ForgeError
+from breakswhen.forges.errors import ForgeError
 from support.bot import EMPTY, FEE, ZERO, summaries, summary
 from support.model_apis import Said
 

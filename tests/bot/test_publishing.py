@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from breakswhen.errors import Refusal
-from breakswhen.forges.github.forge import ForgeError
+from breakswhen.forges.errors import ForgeError
 from breakswhen.review import pipeline
 from breakswhen.secrets import Masker
 from support.bot import BEFORE, EMPTY, FAULTY, FEE, MENDED, REFUND, ZERO, summaries, summary
@@ -164,7 +164,7 @@ def test_a_draft_review_in_the_way_leaves_the_findings_in_the_summary(reviewer, 
     assert ZERO["claim"] in summary(refund_pull)
 
 
-@pytest.mark.parametrize("request_", ["POST .*/issues/1/comments", "POST .*/reviews", "POST .*/check-runs"])
+@pytest.mark.parametrize("request_", ["POST .*/issues/1/comments", "POST .*/reviews", "POST .*/statuses"])
 def test_a_failed_post_is_repeated_for_free(reviewer, refund_pull, model, github, request_):
     reviewer.configure(check=True)
     model.finds(ZERO)

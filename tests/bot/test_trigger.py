@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from breakswhen.bot.trigger import Ignored, Trigger, from_event
 from breakswhen.errors import UsageError
+from breakswhen.forges.github.events import from_event
+from breakswhen.forges.values import Ignored, Trigger
 
 PULL = {"number": 7, "head": {"sha": "abc"}}
 COMMENT = {"comment": {"id": 5}, "issue": {"number": 7, "pull_request": {}}, "pull_request": PULL}

@@ -7,17 +7,18 @@ import pytest
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 from pydantic import TypeAdapter
 
-from breakswhen.daemon import audit, startup, status
+from breakswhen.daemon import audit, status
 from breakswhen.daemon.attempt import Means
 from breakswhen.daemon.database import open_database
 from breakswhen.daemon.feeds import Feeds
 from breakswhen.daemon.jobs import Job, Queue
 from breakswhen.daemon.libraries import load_libraries
 from breakswhen.daemon.runner import Runner
-from breakswhen.forges.github.client import connect
+from breakswhen.forges.github.credentials import App
 from breakswhen.secrets import Masker
 from breakswhen.settings import Sources
 from support.daemon import BUG, CLAIM, Fleet
+from support.github_fixture import connect
 from support.model import finding
 from support.model_apis import Said
 
@@ -40,8 +41,8 @@ class Desk:
         self.settings = settings = sources.settings()
         self.database = replace(enter(open_database(settings.daemon)), clock=lambda: time.time() + self.skew)
         DBOS.migrate(self.database.engine.url.render_as_string())
-        credentials, mirrors = startup.credentials(settings, env), self.cache / "mirrors"
-        self.hub = enter(connect(settings.github.api_url, credentials, env, mirrors=mirrors, patience=0))
+        credentials, mirrors = App.from_settings(settings.daemon), self.cache / "mirrors"
+        self.hub = enter(connect(self.fleet.github, env, mirrors, credentials, patience=0))
         queue = Queue(self.database)
         means = Means(
             settings, sources, env, masker, self.hub, self.database, load_libraries(settings.daemon)
@@ -52,7 +53,7 @@ class Desk:
         return self
 
     def poll(self):
-        return self.feeds.poll("acme/shop", self.hub.poller("acme/shop"))
+        return self.feeds.poll("acme/shop", self.hub.forge("acme/shop").poller)
 
     @property
     def queued(self):

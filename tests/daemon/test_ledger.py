@@ -10,7 +10,7 @@ from breakswhen.daemon.database import open_database
 from breakswhen.daemon.jobs import Job
 from breakswhen.daemon.ledger import Run, TakenOver, Wait
 from breakswhen.errors import UsageError
-from breakswhen.forges.github.values import Account
+from breakswhen.forges.values import Account
 from breakswhen.settings import Settings
 
 HOUR = 3_600

@@ -9,7 +9,7 @@ from dbos import DBOS
 from breakswhen.daemon import jobs
 from breakswhen.daemon.database import open_database
 from breakswhen.daemon.jobs import Job, Queue
-from breakswhen.forges.github.values import Account
+from breakswhen.forges.values import Account
 from breakswhen.settings.daemon import Daemon
 from support.daemon import PATIENCE, wait_for
 

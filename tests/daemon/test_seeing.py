@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from breakswhen.daemon import audit, logs, status, telemetry
-from breakswhen.forges.github.forge import NotFound
+from breakswhen.forges.errors import NotFound
 from breakswhen.secrets import Masker
 from breakswhen.settings.daemon import Telemetry
 from support.daemon import open_pull

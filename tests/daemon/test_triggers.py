@@ -5,8 +5,8 @@ import pytest
 import sqlalchemy
 
 from breakswhen.daemon.schedule import Schedule
-from breakswhen.forges.github.forge import ForgeError
-from breakswhen.forges.github.values import RateLimit
+from breakswhen.forges.errors import ForgeError
+from breakswhen.forges.values import RateLimit
 from breakswhen.settings.daemon import Polling
 from support.daemon import is_reviewed_once, open_pull, ours
 from support.github import GitHub

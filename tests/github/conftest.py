@@ -2,8 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from breakswhen.forges.github.client import connect
-from breakswhen.forges.github.credentials import Token
+from support.github_fixture import connect
 
 
 @pytest.fixture
@@ -16,7 +15,7 @@ def client(github, env, mirrors):
     """Makes a connection to the stand-in."""
     with ExitStack() as stack:
         yield lambda credentials=None, **options: stack.enter_context(
-            connect(github.api_url, credentials or Token(github.token), env, mirrors=mirrors, **options)
+            connect(github, env, mirrors, credentials, **options)
         )
 
 

@@ -8,11 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from breakswhen.errors import UsageError
-from breakswhen.forges.github.addresses import Endpoints, Spec
+from breakswhen.forges.github.addresses import Endpoints
 from breakswhen.forges.github.credentials import Token
+from breakswhen.forges.table import Address, locate_pull_request
+from breakswhen.settings import Settings
 from support.programs import program
 
-PUBLIC = Endpoints.of("https://api.github.com")
+PUBLIC = Settings()
 
 
 @pytest.mark.parametrize(
@@ -29,7 +31,7 @@ PUBLIC = Endpoints.of("https://api.github.com")
     ],
 )
 def test_ways_to_name_a_pull_request(text):
-    assert Spec.parse(text, PUBLIC) == Spec("acme/my.shop", 12)
+    assert locate_pull_request(text, PUBLIC) == Address("github", "acme/my.shop", 12)
 
 
 @pytest.mark.parametrize(
@@ -42,13 +44,13 @@ def test_ways_to_name_a_pull_request(text):
 )
 def test_what_is_not_a_pull_request(text):
     with pytest.raises(UsageError, match="is not a pull request"):
-        Spec.parse(text, PUBLIC)
+        locate_pull_request(text, PUBLIC)
 
 
 @pytest.mark.parametrize("host", ["github.com.evil.example", "evilgithub.example", "github.com:8443"])
 def test_a_look_alike_host_does_not_get_the_token(host):
     with pytest.raises(UsageError, match=f"is on {host}, and the token is for github.com"):
-        Spec.parse(f"https://{host}/acme/shop/pull/1", PUBLIC)
+        locate_pull_request(f"https://{host}/acme/shop/pull/1", PUBLIC)
 
 
 NOISE = st.sampled_from(["/", "..", "#", "?", "@", "\\", "%2f", ":", "\n", "evil.example", "9" * 5000])
@@ -62,10 +64,10 @@ def test_a_mangled_name_is_refused_or_stays_within_one_repository(text, edits):
     for start, length, insert in edits:
         text = text[:start] + insert + text[start + length :]
     try:
-        spec = Spec.parse(text, PUBLIC)
+        spec = locate_pull_request(text, PUBLIC)
     except UsageError:
         return
-    assert re.fullmatch(r"[\w-]+/[\w.-]+", spec.repository, re.ASCII)
+    assert re.fullmatch(r"\w[\w.-]*/[\w.-]+", spec.repository, re.ASCII)
     assert spec.repository.partition("/")[2] not in (".", "..")
     assert 0 < spec.number < 2**31
     assert "/pull/" not in text or "github.com/" in text.lower() or text.count("/") == 2

@@ -2,37 +2,41 @@
 
 import pytest
 
-from breakswhen.forges.github.forge import Forbidden, ForgeError, RateLimited
-from breakswhen.forges.github.values import Check, InlineComment
+from breakswhen.forges.errors import Forbidden, ForgeError, RateLimited
+from breakswhen.forges.values import Anchor, Check
 from support.github import GitHub
 
 
 def dismiss(forge, pull):
     pull.review(pull.hub.me, "CHANGES_REQUESTED")
-    forge.judge.dismiss(1, forge.reader.reviews(1)[0], "Met")
+    forge.verdicts.dismiss(1, forge.verdicts.reviews(1)[0], "Met")
     return pull.reviews
 
 
 def reply(forge, pull):
     thread = pull.start_thread("author", "Why?", "app.py", 1)
-    forge.commenter.reply(1, forge.reader.threads(1)[0], "Because")
+    forge.threads.reply(1, forge.line_comments.threads(1)[0], "Because")
     return thread.comments[1:]
 
 
 def react(forge, pull):
     comment = pull.comment("author", "Hello")
-    forge.commenter.react(next(forge.reader.comments(1)), "eyes")
+    forge.reactions.react(1, next(forge.reader.comments(1)), "eyes")
     return comment.reactions
 
 
 WRITES = {
     "comment": lambda forge, pull: forge.commenter.comment(1, "Hello") and pull.comments,
     "review": lambda forge, pull: (
-        forge.commenter.review(1, pull.head, "One", [InlineComment("app.py", 1, "Here")]) or pull.threads
+        forge.line_comments.post(
+            forge.reader.pull_request(1), "One", [(Anchor("app.py", "app.py", 1), "Here")]
+        )
+        or pull.threads
     ),
-    "verdict": lambda forge, pull: forge.judge.submit(1, pull.head, "APPROVE", "Good") or pull.reviews,
+    "verdict": lambda forge, pull: forge.verdicts.submit(1, pull.head, "APPROVE", "Good") or pull.reviews,
     "check": lambda forge, pull: (
-        forge.checks.publish(Check("c", pull.head, "success", "T", "S")) or pull.checks
+        forge.gate.publish(forge.reader.pull_request(1), Check("c", pull.head, "success", "T", "S"))
+        or pull.checks
     ),
     "issue": lambda forge, pull: forge.tracker.create("Mutes", "None") and pull.repository.issues[1:],
     "dismissal": dismiss,
@@ -123,11 +127,16 @@ def test_nonsense_is_never_taken_for_an_empty_list(client, pull, github, body):
     github.fail(200, times=99, body=body)
     connection = client(patience=0)
     reader = connection.forge("acme/shop").reader
-    for read in reader.reviews, lambda n: list(reader.comments(n)), reader.threads, reader.pull_request:
+    for read in (
+        connection.forge("acme/shop").verdicts.reviews,
+        lambda n: list(reader.comments(n)),
+        connection.forge("acme/shop").line_comments.threads,
+        reader.pull_request,
+    ):
         with pytest.raises(ForgeError, match="unexpected"):
             read(1)
     with pytest.raises(ForgeError, match="unexpected"):
-        connection.poller("acme/shop").pull_requests(None, None)
+        connection.forge("acme/shop").poller.pull_requests(None, None)
 
 
 def test_neither_a_redirect_nor_a_next_page_leads_to_another_host(forge, pull, github, tmp_path):
@@ -136,7 +145,7 @@ def test_neither_a_redirect_nor_a_next_page_leads_to_another_host(forge, pull, g
         github.fail(200, headers={"Link": f'<{other.url}/repos/acme/shop>; rel="next"'}, body=[])
         for _ in range(2):
             with pytest.raises(ForgeError, match="another host"):
-                forge.reader.reviews(1)
+                forge.verdicts.reviews(1)
     assert other.requests == []
 
 

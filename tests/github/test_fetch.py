@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from breakswhen.change import Git
-from breakswhen.forges.github.forge import ForgeError, HeadMoved
-from breakswhen.forges.github.mirrors import remove_idle
+from breakswhen.forges.errors import ForgeError, HeadMoved
+from breakswhen.forges.mirrors import remove_idle
 from support.github import GitHub
 
 

@@ -9,7 +9,7 @@ from breakswhen.forges.github.credentials import App
 
 
 def test_an_idle_repository_costs_no_rate_limit(client, pull, github):
-    poller = client().poller("acme/shop")
+    poller = client().forge("acme/shop").poller
     polls = (poller.pull_requests, poller.comments, poller.inline_comments)
     first = [poll(None, None) for poll in polls]
     github.advance(60)
@@ -23,7 +23,7 @@ def test_a_poll_reads_every_page_that_is_new_and_no_more(client, shop, pull, git
     for _ in range(300):
         pull.comment("author", "old")
     github.advance(60)
-    poller = client().poller("acme/shop")
+    poller = client().forge("acme/shop").poller
     before = poller.comments(None, None)
     new = [pull.comment("author", "new").id for _ in range(150)]
     shop.open_issue("Not a pull request").comment("author", "elsewhere")
@@ -34,7 +34,7 @@ def test_a_poll_reads_every_page_that_is_new_and_no_more(client, shop, pull, git
 
 def test_a_polled_reply_names_its_pull_request(client, pull):
     reply = pull.start_thread("github-actions[bot]", "Bug", "app.py", 1).reply("maintainer", "won't fix")
-    newest = client().poller("acme/shop").inline_comments(None, None).items[0]
+    newest = client().forge("acme/shop").poller.inline_comments(None, None).items[0]
     assert (newest.number, newest.id, newest.inline, newest.author.login) == (1, reply.id, True, "maintainer")
 
 
@@ -45,7 +45,7 @@ def minted(github):
 def test_an_app_mints_one_token_for_each_owner_and_fetches_with_it(client, pull, github):
     connection = client(App(*github.app("reviewer")))
     for name in "acme/tools", "other/tools":
-        connection.poller(github.repository(name).name).pull_requests(None, None)
+        connection.forge(github.repository(name).poller.name).pull_requests(None, None)
     forge = connection.forge("acme/shop")
     with forge.reader.open_change(forge.reader.pull_request(1)):
         assert forge.commenter.comment(1, "Hello").author.login == forge.reader.login() == "reviewer[bot]"

@@ -62,22 +62,20 @@ class Reviewer:
     def handle(self, pull, comment=None, *, call="handle", reason=(), fresh=False, **fields):
         """Call the handler as a host with a lasting disk does or, if `fresh`, one with an empty disk."""
         from breakswhen.bot import handler
-        from breakswhen.bot.trigger import Trigger, from_event
         from breakswhen.bot.values import Bot
         from breakswhen.engines import Gateway
-        from breakswhen.forges.github.client import connect
-        from breakswhen.forges.github.credentials import Token
+        from breakswhen.forges.github.events import from_event
+        from breakswhen.forges.values import Trigger
         from breakswhen.secrets import Masker
         from breakswhen.settings import Sources
+        from support.github_fixture import connect
 
         environ, name = self.repo.env | self.variables, pull.repository.name
         cache = Path(tempfile.mkdtemp(dir=environ["HOME"]) if fresh else environ["XDG_CACHE_HOME"])
         sources = Sources.read(environ, {"cache_dir": cache, "cache": False}, self._host_file())
         event = comment and comment.event()
         trigger = from_event(event.name, event.payload) if event else Trigger("automatic", name, pull.number)
-        with connect(
-            self.github.api_url, Token(self.github.token), environ, mirrors=cache / "mirrors"
-        ) as hub:
+        with connect(self.github, environ, cache / "mirrors") as hub:
             forge = hub.forge(name)
             given = {
                 "masker": Masker.for_environment(environ),

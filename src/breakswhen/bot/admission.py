@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from breakswhen.bot import commands, skips
 from breakswhen.bot.commands import Command
 from breakswhen.bot.skips import Skip
-from breakswhen.bot.trigger import Trigger
 from breakswhen.bot.values import Bot
 from breakswhen.bot.visit import Visit
 from breakswhen.findings import Finding
-from breakswhen.forges.github.values import Account, Comment, PullRequest, Thread
+from breakswhen.forges.values import Account, Comment, PullRequest, Thread, Trigger
 
 
 @dataclass(frozen=True)
@@ -118,4 +117,4 @@ def _is_our_own(comment: Comment, visit: Visit) -> bool:
 def _may_command(author: Account, visit: Visit) -> bool:
     if author.id in visit.host_settings.github.allowed_ids:
         return True
-    return not visit.bot.allowed_ids_only and visit.forge.reader.can_write(author.login)
+    return not visit.bot.allowed_ids_only and visit.forge.reader.can_write(author)

@@ -10,8 +10,8 @@ from breakswhen.bot.verbs import Effect
 from breakswhen.bot.visit import Visit
 from breakswhen.engines import ModelError
 from breakswhen.errors import Error, Refusal, UsageError
-from breakswhen.forges.github.forge import HeadMoved
-from breakswhen.forges.github.values import Reaction
+from breakswhen.forges.errors import HeadMoved
+from breakswhen.forges.values import Reaction
 from breakswhen.report import markdown, sanitize, wording
 
 _ONLY_A_REPLY = ("ask", "describe", "docstrings", "tests")
@@ -51,7 +51,8 @@ def apology(visit: Visit, error: Error) -> str:
 def react(visit: Visit, order: Order, reaction: Reaction) -> None:
     with visit.outbox.optional("react"):
         visit.outbox.do(
-            partial(visit.forge.commenter.react, order.comment, reaction), Post(f"react: {reaction}")
+            partial(visit.forge.reactions.react, visit.pull.number, order.comment, reaction),
+            Post(f"react: {reaction}"),
         )
 
 
@@ -63,7 +64,9 @@ def reply(visit: Visit, order: Order, text: str) -> None:
     if order.thread:
         # It is refused while our account has a pending review.
         with visit.outbox.optional("reply in the thread"):
-            visit.outbox.send("reply", partial(commenter.reply, number, order.thread), text, tag=tag)
+            visit.outbox.send(
+                "reply", partial(visit.forge.threads.reply, number, order.thread), text, tag=tag
+            )
             return
     visit.outbox.send("reply", partial(commenter.comment, number), text, tag=tag)
 

@@ -10,7 +10,7 @@ from breakswhen.bot.summary import say
 from breakswhen.bot.values import Post
 from breakswhen.bot.visit import Visit
 from breakswhen.findings import Finding, Severity
-from breakswhen.forges.github.values import Annotation, Check, Conclusion
+from breakswhen.forges.values import Annotation, Check, Conclusion
 from breakswhen.report import markdown, sanitize, wording
 
 PASSING = ("success", "neutral")
@@ -100,12 +100,15 @@ def _name(visit: Visit) -> str:
 
 
 def _latest(visit: Visit) -> Check | None:
-    return visit.forge.checks.latest(_name(visit), visit.pull.head_commit)
+    return visit.forge.gate.latest(visit.pull, _name(visit), visit.pull.head_commit)
 
 
 def _report(visit: Visit, check: Check) -> None:
     if not visit.settings.github.check:
         return
-    if visit.forge.checks.latest(check.name, check.commit) != replace(check, annotations=()):
+    if visit.forge.gate.latest(visit.pull, check.name, check.commit) not in (
+        replace(check, annotations=()),
+        replace(check, annotations=(), summary=""),
+    ):
         post = Post(f"check: {check.conclusion}", markdown.join(check.title, check.summary))
-        visit.outbox.do(partial(visit.forge.checks.publish, check), post)
+        visit.outbox.do(partial(visit.forge.gate.publish, visit.pull, check), post)

@@ -5,12 +5,12 @@ from dataclasses import replace
 from breakswhen.bot import conversation, gate, reviewing
 from breakswhen.bot.admission import Order, admit
 from breakswhen.bot.skips import Skip
-from breakswhen.bot.trigger import Trigger
 from breakswhen.bot.values import Bot, Outcome
 from breakswhen.bot.visit import Visit
 from breakswhen.errors import Error, UsageError
 from breakswhen.findings import Review
-from breakswhen.forges.github.forge import HeadMoved
+from breakswhen.forges.errors import HeadMoved
+from breakswhen.forges.values import Trigger
 from breakswhen.report import wording
 
 

@@ -9,8 +9,8 @@ from breakswhen.bot.outbox import MAX_BODY
 from breakswhen.bot.visit import Visit
 from breakswhen.errors import Refusal
 from breakswhen.findings import Finding, Mute
-from breakswhen.forges.github.forge import ForgeError
-from breakswhen.forges.github.values import Issue
+from breakswhen.forges.errors import ForgeError
+from breakswhen.forges.values import Issue
 
 _TITLE = "Findings that breakswhen has been told to ignore"
 _INTRODUCTION = (

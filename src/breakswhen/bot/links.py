@@ -4,15 +4,16 @@ import re
 from urllib.parse import urlsplit
 
 from breakswhen.bot.prose import prose
-from breakswhen.forges.github.forge import ForgeError, Reader
-from breakswhen.forges.github.values import Issue, PullRequest
+from breakswhen.forges.base import Tracker
+from breakswhen.forges.errors import ForgeError
+from breakswhen.forges.values import Issue, PullRequest
 
 MOST_ISSUES = 3
 _MOST_CHARACTERS = 8_000
 _REPOSITORY = r"[a-z0-9][\w-]{0,38}/(?!\.+[#/])[\w.-]{1,100}"
 
 
-def requirements(pull: PullRequest, reader: Reader) -> tuple[str, tuple[str, ...]]:
+def requirements(pull: PullRequest, reader: Tracker) -> tuple[str, tuple[str, ...]]:
     """The text of the linked issues, and a note on each that was left out."""
     linked = references(pull)
     texts, notes = [], []
@@ -43,7 +44,7 @@ def references(pull: PullRequest) -> list[tuple[str, int]]:
     return list(dict.fromkeys(((named or url or pull.repository).lower(), int(n)) for named, url, n in found))
 
 
-def _quotable(repository: str, number: int, pull: PullRequest, reader: Reader) -> Issue | None:
+def _quotable(repository: str, number: int, pull: PullRequest, reader: Tracker) -> Issue | None:
     try:
         issue = reader.issue(repository, number)
         is_local = issue is not None and issue.repository.lower() == pull.repository.lower()

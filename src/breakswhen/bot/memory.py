@@ -8,7 +8,7 @@ from breakswhen.bot import marker
 from breakswhen.bot.state import State
 from breakswhen.bot.tags import Tags
 from breakswhen.bot.values import Store
-from breakswhen.forges.github.values import Comment, Reaction
+from breakswhen.forges.values import Comment, Reaction
 from breakswhen.store import versioned
 
 _MOST_UNDELIVERED = 20

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from breakswhen.bot.values import Post
 from breakswhen.errors import Refusal
-from breakswhen.forges.github.forge import Forbidden, NotFound, Rejected
+from breakswhen.forges.errors import Forbidden, NotFound, Rejected
 from breakswhen.secrets import Masker
 
 T = TypeVar("T")

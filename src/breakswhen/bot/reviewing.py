@@ -12,7 +12,7 @@ from breakswhen.bot.values import Post
 from breakswhen.bot.visit import Visit
 from breakswhen.change import Change
 from breakswhen.findings import Review, Status
-from breakswhen.forges.github.forge import HeadMoved
+from breakswhen.forges.errors import HeadMoved
 from breakswhen.review.rank import muting, trips
 
 _MOST_REWRITES = 3
@@ -61,7 +61,7 @@ def _review(visit: Visit, change: Change, *, afresh: bool) -> Review:
     learned, learning_notes = learning.recall(visit)
     organisation, guideline_notes = guidelines.load(settings.github.guidelines)
     requirements, link_notes = (
-        links.requirements(visit.as_written, visit.forge.reader)
+        links.requirements(visit.as_written, visit.forge.tracker)
         if settings.github.linked_issues
         else ("", ())
     )

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from breakswhen.bot.trigger import Trigger
 from breakswhen.bot.visit import Visit
 from breakswhen.engines import Gateway
 from breakswhen.errors import UsageError
-from breakswhen.forges.github.values import Conclusion
+from breakswhen.forges.values import Conclusion, Trigger
 from breakswhen.settings.github import GitHub
 
 _DEPENDABOT = "dependabot[bot]"

@@ -9,7 +9,7 @@ from breakswhen.bot.outbox import MAX_BODY
 from breakswhen.bot.values import Post
 from breakswhen.bot.visit import Visit
 from breakswhen.errors import UsageError
-from breakswhen.forges.github.forge import NotFound
+from breakswhen.forges.errors import NotFound
 from breakswhen.report import markdown, sanitize, wording
 from breakswhen.store import versioned
 
@@ -35,7 +35,9 @@ def publish(visit: Visit) -> None:
     visit.catch_up()
     if visit.memory.summary and visit.memory.summary.id != created.id and _edit(visit):
         with visit.outbox.optional("delete a second summary"):
-            visit.outbox.do(partial(commenter.delete, created), Post("second summary, deleted"))
+            visit.outbox.do(
+                partial(commenter.delete, visit.pull.number, created), Post("second summary, deleted")
+            )
 
 
 def _edit(visit: Visit) -> bool:
@@ -45,7 +47,12 @@ def _edit(visit: Visit) -> bool:
     tag, text = _written(visit)
     if existing.body != tag + text:
         try:
-            visit.outbox.send("summary, edited", partial(visit.forge.commenter.edit, existing), text, tag=tag)
+            visit.outbox.send(
+                "summary, edited",
+                partial(visit.forge.commenter.edit, visit.pull.number, existing),
+                text,
+                tag=tag,
+            )
         except NotFound:
             return False
         visit.memory.posted(replace(existing, body=tag + text))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from breakswhen.forges.github.values import Comment, Issue, SubmittedReview
+from breakswhen.forges.values import Comment, Issue, SubmittedReview
 
 Kind = Literal["summary", "finding", "findings", "reply", "verdict", "mutes", "description"]
 

@@ -8,7 +8,7 @@ from breakswhen.budget import Usage
 from breakswhen.engines import Gateway
 from breakswhen.errors import Error
 from breakswhen.findings import Review
-from breakswhen.forges.github.forge import Forge
+from breakswhen.forges.base import Forge
 from breakswhen.review import pipeline
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings, Sources

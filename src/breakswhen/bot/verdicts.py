@@ -4,8 +4,9 @@ from functools import partial
 
 from breakswhen.bot.visit import Visit
 from breakswhen.findings import Review
-from breakswhen.forges.github.forge import Judge
-from breakswhen.forges.github.values import SubmittedReview, Verdict
+from breakswhen.forges.base import Verdicts
+from breakswhen.forges.values import Decision as Verdict
+from breakswhen.forges.values import SubmittedReview
 
 _STATES: dict[str, Verdict] = {"APPROVED": "APPROVE", "CHANGES_REQUESTED": "REQUEST_CHANGES"}
 _BODIES: dict[Verdict, str] = {
@@ -16,19 +17,19 @@ _BODIES: dict[Verdict, str] = {
 
 def publish(visit: Visit) -> None:
     github = visit.settings.github
-    if visit.forge.judge and (github.approve or github.request_changes):
+    if visit.forge.verdicts and (github.approve or github.request_changes):
         with visit.outbox.optional("approve or request changes"):
-            _judge(visit, visit.forge.judge)
+            _judge(visit, visit.forge.verdicts)
 
 
-def _judge(visit: Visit, judge: Judge) -> None:
+def _judge(visit: Visit, judge: Verdicts) -> None:
     pull, review = visit.pull, visit.review
     overruled = visit.state.broken_by(pull.head_commit)
     wanted = _verdict(visit, review) if review and not overruled else None
     # Until a review is complete, nobody knows whether a request has been met.
     unsure = not overruled and (not review or review.status in ("partial", "failed"))
     standing = None
-    for each in visit.forge.reader.reviews(pull.number):
+    for each in judge.reviews(pull.number):
         if not (verdict := _STATES.get(each.state)) or visit.tags.read("verdict", each) is None:
             continue
         if verdict == wanted or (verdict == "REQUEST_CHANGES" and unsure):
@@ -41,7 +42,7 @@ def _judge(visit: Visit, judge: Judge) -> None:
         visit.outbox.send(f"verdict: {wanted}", submit, _BODIES[wanted], tag=visit.tags.write("verdict", 1))
 
 
-def _withdraw(visit: Visit, judge: Judge, review: SubmittedReview) -> None:
+def _withdraw(visit: Visit, judge: Verdicts, review: SubmittedReview) -> None:
     """A branch rule can forbid it. A new verdict still takes the old one's place."""
     dismiss, what = partial(judge.dismiss, visit.pull.number, review), "withdraw our verdict"
     with visit.outbox.optional(what):

@@ -15,8 +15,8 @@ from breakswhen.budget import Budget, Usage
 from breakswhen.change import Change
 from breakswhen.engines import Gateway
 from breakswhen.findings import Review, Severity
-from breakswhen.forges.github.forge import Forge
-from breakswhen.forges.github.values import Comment, PullRequest, Thread
+from breakswhen.forges.base import Forge
+from breakswhen.forges.values import Comment, PullRequest, Thread
 from breakswhen.settings import REPOSITORY_FILE, Settings
 from breakswhen.store.cache import Cache, digest
 
@@ -73,7 +73,7 @@ class Visit:
 
     @cached_property
     def threads(self) -> Sequence[Thread]:
-        return self.forge.reader.threads(self.pull.number)
+        return self.forge.line_comments.threads(self.pull.number)
 
     @cached_property
     def finding_threads(self) -> Mapping[str, Thread]:

@@ -9,16 +9,18 @@ from typing import Any
 import click
 
 from breakswhen.bot.handler import handle
-from breakswhen.bot.trigger import Ignored, Trigger, from_event
 from breakswhen.bot.values import Bot, Outcome
 from breakswhen.cli.host import Host, open_host
 from breakswhen.cli.options import host_options
 from breakswhen.cli.runner import report
 from breakswhen.errors import Error, UsageError
 from breakswhen.findings import Review
+from breakswhen.forges.fetch import Fetcher
 from breakswhen.forges.github.addresses import Endpoints
 from breakswhen.forges.github.client import connect
 from breakswhen.forges.github.credentials import Token
+from breakswhen.forges.github.events import from_event
+from breakswhen.forges.values import Ignored, Trigger
 
 
 @click.command("action")
@@ -68,16 +70,8 @@ def _handle(trigger: Trigger, host: Host) -> Outcome:
     at = Endpoints.of(api, environ.get("GITHUB_GRAPHQL_URL"), environ.get("GITHUB_SERVER_URL"))
     token = Token.find(environ, at.host)
     masker, run = host.masker.knowing(token.text), environ.get("GITHUB_RUN_ID")
-    with connect(
-        at.api,
-        token,
-        environ,
-        mirrors=settings.cache_dir / "mirrors",
-        masker=masker,
-        login=settings.github.bot_login,
-        graphql_url=at.graphql,
-        server_url=at.server,
-    ) as github:
+    fetcher = Fetcher(environ, settings.cache_dir / "mirrors", masker)
+    with connect(at, token, fetcher, login=settings.github.bot_login) as github:
         forge = github.forge(trigger.repository)
         report_url = run and f"{at.server}/{trigger.repository}/actions/runs/{run}"
         return handle(trigger, Bot(forge, host.sources, environ, masker, host.gateway, report_url=report_url))

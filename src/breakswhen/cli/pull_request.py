@@ -16,12 +16,11 @@ from breakswhen.cli.host import Host
 from breakswhen.cli.options import Options, is_for_machines
 from breakswhen.errors import Refusal, UsageError
 from breakswhen.findings import Review
-from breakswhen.forges.github.addresses import Endpoints, Spec, checked_repository
-from breakswhen.forges.github.client import connect
-from breakswhen.forges.github.clone import full_clone
-from breakswhen.forges.github.credentials import Token
-from breakswhen.forges.github.forge import Forge, ForgeError
-from breakswhen.forges.github.values import PullRequest
+from breakswhen.forges.base import Forge
+from breakswhen.forges.errors import ForgeError
+from breakswhen.forges.fetch import full_clone
+from breakswhen.forges.table import Address, connect, locate_pull_request, locate_repository, settings_of
+from breakswhen.forges.values import PullRequest
 from breakswhen.report import sanitize
 from breakswhen.review import pipeline
 from breakswhen.review.local import LocalRounds
@@ -49,7 +48,7 @@ class _Session:
     def checked(self, pull: PullRequest) -> PullRequest:
         """GitHub answers for a repository's old name too, and its new owner may be on another list."""
         if _owner(pull.repository) != _owner(self.forge.repository):
-            _admit(self.host, pull.repository, yes=self.yes)
+            _admit(self.host, self.forge.kind, pull.repository, yes=self.yes)
         return pull
 
     @contextmanager
@@ -61,9 +60,9 @@ class _Session:
 
 @contextmanager
 def open_pull_request(host: Host, spec: str, *, yes: bool = False) -> Iterator[Change]:
-    named = _parse(host, spec)
+    named = locate_pull_request(spec, host.sources.settings())
     with (
-        _session(host, named.repository, yes=yes) as session,
+        _session(host, named, yes=yes) as session,
         session.open(session.checked(session.forge.reader.pull_request(named.number))) as change,
     ):
         yield change
@@ -71,11 +70,11 @@ def open_pull_request(host: Host, spec: str, *, yes: bool = False) -> Iterator[C
 
 def review_pull_requests(host: Host, options: Options) -> Iterator[Review]:
     """Review the `target`, or each open pull request of `repo`."""
-    named = _parse(host, options["target"]) if options["target"] else None
-    repository = named.repository if named else checked_repository(options["repo"])
+    locate = locate_pull_request if options["target"] else locate_repository
+    named = locate(options["target"] or options["repo"], host.sources.settings())
     try:
-        with _session(host, repository, yes=options["yes"]) as session:
-            if named:
+        with _session(host, named, yes=options["yes"]) as session:
+            if named.number:
                 yield from _review(session, session.forge.reader.pull_request(named.number), options)
                 return
             for review in _review_all(session, options):
@@ -83,40 +82,27 @@ def review_pull_requests(host: Host, options: Options) -> Iterator[Review]:
                 click.echo(f"\n── {review.target} ──", err=is_for_machines(options))
                 yield review
     except _Denied as denied:
-        yield Review("skipped", f"{repository}#{named.number}" if named else repository, (str(denied),))
-
-
-def _parse(host: Host, spec: str) -> Spec:
-    return Spec.parse(spec, Endpoints.of(host.sources.settings().github.api_url))
+        yield Review("skipped", str(named), (str(denied),))
 
 
 @contextmanager
-def _session(host: Host, repository: str, *, yes: bool) -> Iterator[_Session]:
-    _admit(host, repository, yes=yes)
-    settings = host.sources.settings()
-    token = Token.find(host.environ, Endpoints.of(settings.github.api_url).host)
-    masker, clone = host.masker.knowing(token.text), full_clone(Path.cwd(), repository, host.environ)
-    with connect(
-        settings.github.api_url,
-        token,
-        host.environ,
-        mirrors=settings.cache_dir / "mirrors",
-        masker=masker,
-        login=settings.github.bot_login,
-        clone=clone,
-    ) as github:
-        yield _Session(host, github.forge(repository), masker, clone, yes)
+def _session(host: Host, address: Address, *, yes: bool) -> Iterator[_Session]:
+    _admit(host, address.kind, address.repository, yes=yes)
+    clone = full_clone(Path.cwd(), address.repository, host.environ)
+    with connect(address.kind, host.sources.settings(), host.environ, host.masker, clone=clone) as connection:
+        forge = connection.forge(address.repository)
+        yield _Session(host, forge, host.masker.knowing(forge.token()), clone, yes)
 
 
 def _owner(repository: str) -> str:
     return repository.partition("/")[0].lower()
 
 
-def _admit(host: Host, repository: str, *, yes: bool) -> None:
-    github, owner = host.sources.settings().github, _owner(repository)
+def _admit(host: Host, kind: str, repository: str, *, yes: bool) -> None:
+    github, owner = settings_of(kind, host.sources.settings()), _owner(repository)
     if github.denies(owner):
-        raise _Denied(f"the owner {owner} is in github.deny_owners")
-    unlisted = f"the owner {owner} is not in github.allow_owners"
+        raise _Denied(f"the owner {owner} is in {kind}.deny_owners")
+    unlisted = f"the owner {owner} is not in {kind}.allow_owners"
     if not (github.allows(owner) or yes or _confirm(host, unlisted)):
         raise _Denied(unlisted)
 
@@ -183,8 +169,8 @@ def _review_privately(session: _Session, pull: PullRequest) -> Review:
 def _publish(session: _Session, pull: PullRequest, options: Options) -> tuple[Review, str | None]:
     """The review, and the commit that it is of."""
     from breakswhen.bot.handler import handle
-    from breakswhen.bot.trigger import Trigger
     from breakswhen.bot.values import Bot
+    from breakswhen.forges.values import Trigger
 
     host, dry_run = session.host, options["dry_run"]
     host.trace("stage", text=f"Fetching {pull.name}")

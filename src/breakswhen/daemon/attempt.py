@@ -16,8 +16,8 @@ from breakswhen.daemon.records import Records
 from breakswhen.engines import Gateway, ModelError
 from breakswhen.errors import UsageError
 from breakswhen.findings import Review
-from breakswhen.forges.github.client import GitHub
-from breakswhen.forges.github.values import Size
+from breakswhen.forges.base import Connection
+from breakswhen.forges.values import Size
 from breakswhen.review import pipeline
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings, Sources
@@ -33,7 +33,7 @@ class Means:
     sources: Sources
     environ: Mapping[str, str]
     masker: Masker
-    hub: GitHub
+    hub: Connection
     database: Database
     libraries: Mapping[str, Library]
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from breakswhen.errors import UsageError
-from breakswhen.forges.github import mirrors
+from breakswhen.forges import mirrors
 from breakswhen.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -12,12 +12,12 @@ from breakswhen.daemon.database import Database, Transaction
 from breakswhen.daemon.jobs import Job, Queue
 from breakswhen.daemon.logs import storable
 from breakswhen.errors import Error
-from breakswhen.forges.github.forge import Poller
-from breakswhen.forges.github.values import Polled, PullRequest, Remark
+from breakswhen.forges.base import Poller
+from breakswhen.forges.values import Polled, PolledComment, PullRequest
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings
 
-Item = TypeVar("Item", PullRequest, Remark)
+Item = TypeVar("Item", PullRequest, PolledComment)
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +117,7 @@ class Feeds:
         elif before and before.head != pull.head_commit and self.settings.daemon.pushes.review:
             yield Job("push", feed.repository, pull.number, pull.author, commit=pull.head_commit)
 
-    def _mention_jobs(self, _: Transaction, feed: Feed, remark: Remark) -> Iterator[Job]:
+    def _mention_jobs(self, _: Transaction, feed: Feed, remark: PolledComment) -> Iterator[Job]:
         is_new = remark.created_at.timestamp() >= feed.began
         if is_new and commands.parse(remark.body, self.settings.github.handle, inline=remark.inline):
             yield Job(

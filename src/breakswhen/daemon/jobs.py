@@ -8,9 +8,8 @@ from typing import Any, Literal
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from pydantic import TypeAdapter
 
-from breakswhen.bot.trigger import Trigger
 from breakswhen.daemon.database import Database, Transaction, through_outages
-from breakswhen.forges.github.values import Account
+from breakswhen.forges.values import Account, Trigger
 
 _NAME = "breakswhen"
 _FORMAT = "1"

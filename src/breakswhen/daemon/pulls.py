@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from breakswhen.daemon.database import Transaction
 from breakswhen.daemon.jobs import Job
-from breakswhen.forges.github.values import PullRequest
+from breakswhen.forges.values import PullRequest
 
 _WHERE = "WHERE repository = :repository AND number = :number"
 

@@ -17,7 +17,7 @@ from breakswhen.daemon.jobs import Job, Queue
 from breakswhen.daemon.ledger import Run, TakenOver, Wait
 from breakswhen.daemon.logs import storable
 from breakswhen.errors import Error
-from breakswhen.forges.github.forge import RateLimited
+from breakswhen.forges.errors import RateLimited
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterable
 
-from breakswhen.forges.github.values import RateLimit
+from breakswhen.forges.values import RateLimit
 from breakswhen.settings.daemon import Polling
 
 _SLOWDOWN = 1.5

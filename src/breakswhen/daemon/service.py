@@ -16,8 +16,9 @@ from breakswhen.daemon.logs import timestamp
 from breakswhen.daemon.runner import Runner
 from breakswhen.daemon.schedule import Schedule
 from breakswhen.errors import Error
-from breakswhen.forges.github.client import GitHub, connect
-from breakswhen.forges.github.forge import RateLimited
+from breakswhen.forges.base import Connection
+from breakswhen.forges.errors import RateLimited
+from breakswhen.forges.table import connect
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings, Sources
 
@@ -30,22 +31,18 @@ _TIDY_SECONDS = 600
 def serve(sources: Sources, environ: Mapping[str, str], masker: Masker, stop: threading.Event) -> None:
     """Work until `stop` is set, and then finish the jobs in hand."""
     settings = sources.settings()
-    daemon, github = settings.daemon, settings.github
+    daemon = settings.daemon
     startup.check(settings, environ)
-    libraries, credentials = load_libraries(daemon), startup.credentials(settings, environ)
-    disk.make_private(daemon.state_dir)
+    libraries = load_libraries(daemon)
     with ExitStack() as stack:
         enter = stack.enter_context
+        hub = enter(connect("github", settings, environ, masker, for_daemon=True))
+        disk.make_private(daemon.state_dir)
         name = enter(disk.owning(settings.cache_dir))
         recorders = [audit.audit_file(daemon.state_dir, masker)]
         if daemon.telemetry.endpoint:
             recorders.append(enter(telemetry.spans(daemon.telemetry, masker)))
-        database, mirrors = enter(open_database(daemon)), disk.mirror_folder(settings)
-        hub = enter(
-            connect(
-                github.api_url, credentials, environ, mirrors=mirrors, masker=masker, login=github.bot_login
-            )
-        )
+        database = enter(open_database(daemon))
         queue = jobs.Queue(database)
         runner = Runner(
             name, Means(settings, sources, environ, masker, hub, database, libraries), queue, recorders
@@ -62,7 +59,7 @@ class Worker:
     name: str
     settings: Settings
     database: Database
-    hub: GitHub
+    hub: Connection
     feeds: Feeds
     schedule: Schedule
     stop: threading.Event
@@ -133,7 +130,8 @@ class Worker:
         if self.name not in self.database.run(workers.living)[:1]:
             return self._pulse
         began, repository, changed = time.monotonic(), self.schedule.next, False
-        poller = self.hub.poller(repository)
+        if not (poller := self.hub.forge(repository).poller):
+            raise Error(f"the forge of {repository} cannot be polled")
         try:
             changed = self.feeds.poll(repository, poller)
         except Error as error:

@@ -6,8 +6,6 @@ from breakswhen.budget import Usage
 from breakswhen.daemon import windows
 from breakswhen.engines import Gateway, Request
 from breakswhen.errors import UsageError
-from breakswhen.forges.github.addresses import Endpoints
-from breakswhen.forges.github.credentials import App, Credentials, Token
 from breakswhen.settings import Settings
 from breakswhen.settings.section import Section
 
@@ -22,18 +20,6 @@ def check(settings: Settings, environ: Mapping[str, str]) -> None:
     for model, least in _least_calls(settings, Gateway(settings, environ)).items():
         _require_affordable(settings, model, least)
         _require_countable(settings, model, least)
-
-
-def credentials(settings: Settings, environ: Mapping[str, str]) -> Credentials:
-    app_id, key_file = settings.daemon.app_id, settings.daemon.app_key_file
-    if not app_id and not key_file:
-        return Token.find(environ, Endpoints.of(settings.github.api_url).host)
-    if not app_id or not key_file:
-        raise UsageError("a GitHub App needs both `daemon.app_id` and `daemon.app_key_file`")
-    try:
-        return App(app_id, key_file.read_text("utf-8-sig", "replace"))
-    except OSError as error:
-        raise UsageError(f"cannot read the App's key in {key_file}: {error.strerror}") from error
 
 
 def _least_calls(settings: Settings, gateway: Gateway) -> dict[str, Usage]:

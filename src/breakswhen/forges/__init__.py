@@ -1,1 +1,1 @@
-"""The sites that host pull requests, behind one set of small protocols."""
+"""The services that host pull requests. `base` says what one must offer, and `table` lists them."""

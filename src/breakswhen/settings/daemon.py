@@ -1,6 +1,5 @@
 """Settings for the daemon."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -8,13 +7,14 @@ import platformdirs
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic_core import PydanticCustomError
 
+from breakswhen.settings.forges import is_repository
 from breakswhen.settings.section import Many, Section
 
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
 def _repository(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][\w-]*/\.?[\w-][\w.-]*", name, re.ASCII):
+    if not is_repository(name):
         raise PydanticCustomError("repository", "write each as OWNER/NAME")
     return name.lower()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from support.github import shapes
-from support.github.world import Check
+from support.github.world import Check, Status
 
 LONGEST_BODY = 65_536
 ROUTES = []
@@ -195,7 +195,9 @@ def list_checks(repo, request, commit):
     runs = [
         run
         for run in repo.checks
-        if run.commit == commit and request.query.get("check_name") in (None, run.name)
+        if isinstance(run, Check)
+        and run.commit == commit
+        and request.query.get("check_name") in (None, run.name)
     ]
     return Page(runs[::-1], shapes.check, "check_runs")
 
@@ -214,3 +216,21 @@ def create_check(repo, request):
     facts = (body["name"], body["head_sha"], body["conclusion"], output["title"], output["summary"], notes)
     repo.checks.append(run := Check(repo.hub.new_id(), request.user, *facts, body.get("external_id", "")))
     return shapes.check(run)
+
+
+@route("GET", "/commits/{ref}/statuses")
+def list_statuses(repo, request, commit):
+    statuses = [each for each in repo.checks if isinstance(each, Status) and each.commit == commit]
+    return Page(statuses[::-1], shapes.status)
+
+
+@route("POST", "/statuses/{sha}", "statuses", 201)
+def create_status(repo, request, commit):
+    body = request.body
+    require(repo.storage.resolve(commit), "No commit found for SHA")
+    require(len(body["description"]) <= 140, "description is too long (maximum is 140 characters)")
+    made = Status(
+        repo.hub.new_id(), request.user, body["context"], commit, body["state"], body["description"]
+    )
+    repo.checks.append(made)
+    return shapes.status(made)

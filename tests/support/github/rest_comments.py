@@ -17,6 +17,10 @@ def _routes_for(prefix, comments_of):
     def list_all(repo, request):
         return Page(ordered(comments_of(repo), request, "asc"), shapes.comment)
 
+    @route("GET", one)
+    def get(repo, request, comment_id):
+        return shapes.comment(with_id(comments_of(repo), comment_id))
+
     @route("PATCH", one, "pull_requests")
     def edit(repo, request, comment_id):
         comment = with_id(comments_of(repo), comment_id)

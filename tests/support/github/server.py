@@ -29,7 +29,9 @@ class GitHub:
         self.lock, self.new_id = threading.RLock(), itertools.count(1001).__next__
         self.users, self.tokens, self.apps, self.repositories = {}, {}, {}, {}
         self.requests, self.faults, self.violations = [], [], []
-        self.permissions = dict.fromkeys(("contents", "pull_requests", "issues", "checks"), "write")
+        self.permissions = dict.fromkeys(
+            ("contents", "pull_requests", "issues", "checks", "statuses"), "write"
+        )
         self.may_approve, self.token_seconds, self.skew = True, 3600, 0
         self.limit, self.remaining, self.counted, self.resets_in = 5000, 5000, 0, 3600
         self.me = self.user("github-actions[bot]")

@@ -116,3 +116,13 @@ def check(run):
         "app": {"slug": run.author.login.removesuffix("[bot]")},
         "output": {"title": run.title, "summary": run.summary, "annotations_count": len(run.annotations)},
     }
+
+
+def status(made):
+    return {
+        "id": made.id,
+        "context": made.name,
+        "state": made.state,
+        "description": made.description,
+        "creator": user(made.author),
+    }

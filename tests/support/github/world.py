@@ -39,6 +39,27 @@ class Check:
     external_id: str
 
 
+@dataclass
+class Status:
+    """A commit status. `conclusion` and `title` say what it means in the words of a check run."""
+
+    id: int
+    author: User
+    name: str
+    commit: str
+    state: str
+    description: str
+
+    @property
+    def conclusion(self):
+        is_skip = self.state == "success" and self.description.startswith("Skipped: ")
+        return "neutral" if is_skip else {"pending": "action_required"}.get(self.state, self.state)
+
+    @property
+    def title(self):
+        return self.description.removeprefix("Skipped: ")
+
+
 class Comment:
     """`reactions` holds (login, content) pairs. `thread` is None at the top level."""
 
@@ -123,7 +144,7 @@ class Pull(Issue):
 
     @property
     def checks(self):
-        """Those on the present head, oldest first."""
+        """The check runs and statuses on the present head, oldest first."""
         return [check for check in self.repository.checks if check.commit == self.head]
 
     def push(self, files, message="Change things"):

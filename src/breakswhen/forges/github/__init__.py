@@ -1,1 +1,5 @@
-"""All that knows GitHub's API. The rest of the program sees only `forge` and `values`."""
+"""GitHub and GitHub Enterprise Server."""
+
+from breakswhen.forges import mirrors
+
+__all__ = ["mirrors"]

@@ -1,74 +1,77 @@
-"""A connection to one GitHub, which hands out the powers of `forge`."""
+"""A connection to one GitHub, which offers every power."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from pathlib import Path
 
-from breakswhen.change import Git
+from breakswhen.forges.addresses import checked_repository
+from breakswhen.forges.base import Access, Dialect, Forge
+from breakswhen.forges.fetch import Fetcher
 from breakswhen.forges.github import writers
-from breakswhen.forges.github.addresses import Endpoints, checked_repository
-from breakswhen.forges.github.api import Api, http_client
-from breakswhen.forges.github.credentials import Credentials
-from breakswhen.forges.github.fetch import Fetcher
-from breakswhen.forges.github.forge import Forge, Poller
+from breakswhen.forges.github.addresses import Endpoints
+from breakswhen.forges.github.api import HEADERS, GitHubApi
+from breakswhen.forges.github.credentials import App, Credentials, Token
+from breakswhen.forges.github.gate import GitHubGate
 from breakswhen.forges.github.poller import GitHubPoller
 from breakswhen.forges.github.reader import GitHubReader
-from breakswhen.secrets import Masker
+from breakswhen.forges.http import PATIENCE, http_client
+
+# GitHub takes 65,536 characters. The rest is room for masks, which can be longer than what they hide.
+_DIALECT = Dialect(max_body=64_000, reveals_editors=True)
 
 
-class GitHub:
-    """It sends nothing until one of its powers is used."""
+class GitHubConnection:
+    """A `Connection`. Unless `login` is given, GitHub is asked once who we are."""
 
-    def __init__(self, api: Api, credentials: Credentials, fetcher: Fetcher, login: str | None) -> None:
+    def __init__(self, api: GitHubApi, credentials: Credentials, fetcher: Fetcher, login: str | None) -> None:
         self._anonymous, self._credentials, self._fetcher, self._login = api, credentials, fetcher, login
-        self._apis: dict[str, Api] = {}
+        self._apis: dict[str, GitHubApi] = {}
 
     def forge(self, repository: str) -> Forge:
-        api, root = self._api(repository), f"/repos/{repository}"
+        token = partial(self._credentials.token, self._anonymous, checked_repository(repository))
+        api, root = self._apis.setdefault(repository, self._anonymous.using(token)), f"/repos/{repository}"
         login = partial(self._login_at, api)
+        comments = writers.GitHubComments(api, repository, login)
+        reviews = writers.GitHubReviews(api, repository, login)
         return Forge(
+            "github",
             repository,
+            token,
+            _DIALECT,
             GitHubReader(api, repository, self._fetcher, login),
-            writers.GitHubCommenter(api, root, login),
-            writers.GitHubChecks(api, root, login),
-            writers.GitHubTracker(api, root, login),
-            writers.GitHubJudge(api, root, login),
-            writers.GitHubDescriber(api, root, login),
+            commenter=comments,
+            reactions=comments,
+            threads=comments,
+            describer=comments,
+            line_comments=reviews,
+            verdicts=reviews,
+            gate=GitHubGate(api, root, login),
+            tracker=writers.GitHubTracker(api, repository, login),
+            poller=GitHubPoller(api, root),
         )
 
-    def poller(self, repository: str) -> Poller:
-        return GitHubPoller(self._api(repository), f"/repos/{repository}")
-
-    def _api(self, repository: str) -> Api:
-        token = partial(self._credentials.token, self._anonymous, checked_repository(repository))
-        return self._apis.setdefault(repository, self._anonymous.using(token))
-
-    def _login_at(self, api: Api) -> str:
+    def _login_at(self, api: GitHubApi) -> str:
         self._login = self._login or self._credentials.login(api)
         return self._login
 
 
 @contextmanager
 def connect(
-    api_url: str,
+    endpoints: Endpoints,
     credentials: Credentials,
-    environ: Mapping[str, str],
+    fetcher: Fetcher,
     *,
-    mirrors: Path,
-    masker: Masker | None = None,
     login: str | None = None,
-    graphql_url: str | None = None,
-    server_url: str | None = None,
-    clone: Git | None = None,
-    patience: float = 200,
-) -> Iterator[GitHub]:
-    """Connect as `login`, or as whoever GitHub says that we are.
+    patience: float = PATIENCE,
+) -> Iterator[GitHubConnection]:
+    with http_client(endpoints.api, endpoints.graphql, headers=HEADERS) as http:
+        api = GitHubApi(http, endpoints.api, str, patience, endpoints=endpoints)
+        yield GitHubConnection(api, credentials, fetcher, login)
 
-    `clone` is a full clone whose objects need not be fetched again. `patience` is the most seconds that one
-    request may spend waiting for retries.
-    """
-    endpoints = Endpoints.of(api_url, graphql_url, server_url)
-    fetcher = Fetcher(environ, mirrors, masker or Masker.for_environment(environ), clone)
-    with http_client(endpoints) as http:
-        yield GitHub(Api(http, endpoints, str, patience), credentials, fetcher, login)
+
+def from_settings(access: Access) -> AbstractContextManager[GitHubConnection]:
+    github = access.settings.github
+    endpoints = Endpoints.of(github.api_url)
+    app = App.from_settings(access.settings.daemon) if access.for_daemon else None
+    credentials = app or Token.find(access.environ, endpoints.host)
+    return connect(endpoints, credentials, access.fetcher, login=github.bot_login)

@@ -10,9 +10,10 @@ from datetime import datetime
 from typing import Protocol
 
 from breakswhen.errors import UsageError
-from breakswhen.forges.github import payloads
-from breakswhen.forges.github.api import Api
+from breakswhen.forges.github.api import GitHubApi
+from breakswhen.forges.http import checked_token, understood
 from breakswhen.processes import child_environment
+from breakswhen.settings.daemon import Daemon
 
 _GH_VARIABLES = (
     *("GH_CONFIG_DIR", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
@@ -24,9 +25,9 @@ _RENEW_SECONDS_EARLY = 600
 class Credentials(Protocol):
     """A source of tokens."""
 
-    def token(self, api: Api, repository: str) -> str: ...
+    def token(self, api: GitHubApi, repository: str) -> str: ...
 
-    def login(self, api: Api) -> str: ...
+    def login(self, api: GitHubApi) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,7 @@ class Token:
     text: str = field(repr=False)
 
     def __post_init__(self) -> None:
-        # An HTTP library's complaint about a bad header would quote the token.
-        if not self.text.isascii() or not self.text.isprintable() or self.text.split() != [self.text]:
-            raise UsageError("the GitHub token is empty, or holds characters that no token has")
+        checked_token(self.text, "GitHub")
 
     @classmethod
     def find(cls, environ: Mapping[str, str], host: str) -> "Token":
@@ -47,12 +46,12 @@ class Token:
             return cls(text)
         raise UsageError(f"no token for {host}", remedy="set GH_TOKEN, or run `gh auth login`")
 
-    def token(self, api: Api, repository: str) -> str:
+    def token(self, api: GitHubApi, repository: str) -> str:
         return self.text
 
-    def login(self, api: Api) -> str:
+    def login(self, api: GitHubApi) -> str:
         # REST's /user refuses workflow and installation tokens.
-        with payloads.understood():
+        with understood():
             return str(api.graphql("query { viewer { login } }")["viewer"]["login"])
 
 
@@ -73,7 +72,19 @@ class App:
         self._lock = threading.Lock()
         self._signed()
 
-    def token(self, api: Api, repository: str) -> str:
+    @classmethod
+    def from_settings(cls, daemon: Daemon) -> "App | None":
+        app_id, key_file = daemon.app_id, daemon.app_key_file
+        if not app_id and not key_file:
+            return None
+        if not app_id or not key_file:
+            raise UsageError("a GitHub App needs both `daemon.app_id` and `daemon.app_key_file`")
+        try:
+            return cls(app_id, key_file.read_text("utf-8-sig", "replace"))
+        except OSError as error:
+            raise UsageError(f"cannot read the App's key in {key_file}: {error.strerror}") from error
+
+    def token(self, api: GitHubApi, repository: str) -> str:
         """An account has one installation of an App, so its repositories share a token."""
         owner = repository.partition("/")[0].lower()
         with self._lock:
@@ -81,12 +92,12 @@ class App:
                 self._minted[owner] = self._mint(api.using(self._signed), repository)
             return self._minted[owner][0]
 
-    def login(self, api: Api) -> str:
-        with payloads.understood():
+    def login(self, api: GitHubApi) -> str:
+        with understood():
             return f"{api.using(self._signed).get('/app')['slug']}[bot]"
 
-    def _mint(self, api: Api, repository: str) -> tuple[str, float]:
-        with payloads.understood():
+    def _mint(self, api: GitHubApi, repository: str) -> tuple[str, float]:
+        with understood():
             installation = api.get(f"/repos/{repository}/installation")["id"]
             minted = api.send("POST", f"/app/installations/{installation}/access_tokens")
             return minted["token"], datetime.fromisoformat(minted["expires_at"]).timestamp()

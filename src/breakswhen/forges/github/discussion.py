@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from breakswhen.forges.github.api import Api
-from breakswhen.forges.github.payloads import Json, understood
-from breakswhen.forges.github.values import GHOST, Account, Comment, Thread
+from breakswhen.forges.github.api import GitHubApi
+from breakswhen.forges.github.payloads import GHOST
+from breakswhen.forges.http import Json, understood
+from breakswhen.forges.values import Account, Comment, Thread
 
 _ACTOR = "{ __typename login ... on User { databaseId } ... on Bot { databaseId } }"
 _COMMENT = f"fullDatabaseId body url createdAt createdViaEmail lastEditedAt author {_ACTOR} editor {_ACTOR}"
@@ -26,27 +27,27 @@ query($id: ID!, $after: String) { node(id: $id) { ... on PullRequestReviewThread
 _RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }"
 
 
-def comments(api: Api, repository: str, number: int) -> Iterator[Comment]:
+def comments(api: GitHubApi, repository: str, number: int) -> Iterator[Comment]:
     with understood():
         for node in _of_pull_request(api, _COMMENTS, repository, number):
             yield _comment(node, inline=False)
 
 
 @understood()
-def threads(api: Api, repository: str, number: int) -> list[Thread]:
+def threads(api: GitHubApi, repository: str, number: int) -> list[Thread]:
     return [_thread(api, node) for node in _of_pull_request(api, _THREADS, repository, number)]
 
 
-def resolve(api: Api, thread: Thread) -> None:
+def resolve(api: GitHubApi, thread: Thread) -> None:
     api.graphql(_RESOLVE, id=thread.id)
 
 
-def _of_pull_request(api: Api, query: str, repository: str, number: int) -> Iterator[Json]:
+def _of_pull_request(api: GitHubApi, query: str, repository: str, number: int) -> Iterator[Json]:
     owner, name = repository.split("/")
     return _nodes(api, query, ("repository", "pullRequest"), owner=owner, name=name, number=number)
 
 
-def _nodes(api: Api, query: str, route: tuple[str, ...], **variables: object) -> Iterator[Json]:
+def _nodes(api: GitHubApi, query: str, route: tuple[str, ...], **variables: object) -> Iterator[Json]:
     while True:
         page = api.graphql(query, **variables)
         for step in (*route, "page"):
@@ -57,7 +58,7 @@ def _nodes(api: Api, query: str, route: tuple[str, ...], **variables: object) ->
         variables["after"] = page["pageInfo"]["endCursor"]
 
 
-def _thread(api: Api, node: Json) -> Thread:
+def _thread(api: GitHubApi, node: Json) -> Thread:
     nodes, more = node["comments"]["nodes"], node["comments"]["pageInfo"]
     if more["hasNextPage"]:
         nodes = [*nodes, *_nodes(api, _REPLIES, ("node",), id=node["id"], after=more["endCursor"])]

@@ -1,40 +1,24 @@
 """GitHub's JSON as our values. Webhook events hold the same shapes as REST replies."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
 
-from breakswhen.forges.github.retries import Unavailable
-from breakswhen.forges.github.values import (
-    GHOST,
+from breakswhen.forges.http import Json, understood
+from breakswhen.forges.values import (
     Account,
     Check,
     Comment,
     Issue,
+    PolledComment,
     PullRequest,
     RateLimit,
-    Remark,
     Size,
     SubmittedReview,
 )
 
-Json = Mapping[str, Any]
-
-
-@contextmanager
-def understood() -> Iterator[None]:
-    """A degraded GitHub, or a proxy in front of it, can answer 200 with anything."""
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise Unavailable(f"GitHub sent something unexpected ({type(error).__name__}: {error})") from error
-
-
-def listed(page: object) -> list[Json]:
-    if not isinstance(page, list) or not all(isinstance(item, dict) for item in page):
-        raise Unavailable("GitHub sent something unexpected in place of a list")
-    return page
+GHOST = Account(10137, "ghost")
+"""Stands for any account that has been deleted."""
 
 
 @understood()
@@ -77,9 +61,9 @@ def new_comment(comment: Json) -> Comment:
 
 
 @understood()
-def remark(comment: Json) -> Remark:
+def remark(comment: Json) -> PolledComment:
     inline = "pull_request_url" in comment
-    return Remark(
+    return PolledComment(
         number=int(comment["pull_request_url" if inline else "issue_url"].rpartition("/")[2]),
         id=comment["id"],
         inline=inline,

@@ -5,37 +5,37 @@ from datetime import datetime
 from email.utils import parsedate_to_datetime
 
 from breakswhen.forges.github import payloads
-from breakswhen.forges.github.api import Api
-from breakswhen.forges.github.payloads import Json
-from breakswhen.forges.github.values import Polled, PullRequest, RateLimit, Remark
+from breakswhen.forges.github.api import GitHubApi
+from breakswhen.forges.http import Json, listed, understood
+from breakswhen.forges.values import Polled, PolledComment, PullRequest, RateLimit
 
 
 @dataclass(frozen=True)
 class GitHubPoller:
-    """A `forge.Poller`."""
+    """A `Poller`. A poll that its ETag answers costs no rate limit."""
 
-    _api: Api
+    _api: GitHubApi
     _root: str
 
     def pull_requests(self, since: datetime | None, etag: str | None) -> Polled[PullRequest]:
         polled = self._poll("/pulls", since, etag)
         return Polled(tuple(map(payloads.pull_request, polled.items)), polled.etag, polled.at)
 
-    @payloads.understood()
-    def comments(self, since: datetime | None, etag: str | None) -> Polled[Remark]:
+    @understood()
+    def comments(self, since: datetime | None, etag: str | None) -> Polled[PolledComment]:
         polled = self._poll("/issues/comments", since, etag)
         # Only its web address tells a comment on a pull request from one on an issue.
         wanted = (each for each in polled.items if each["html_url"].split("/")[-2] == "pull")
         return Polled(tuple(map(payloads.remark, wanted)), polled.etag, polled.at)
 
-    def inline_comments(self, since: datetime | None, etag: str | None) -> Polled[Remark]:
+    def inline_comments(self, since: datetime | None, etag: str | None) -> Polled[PolledComment]:
         polled = self._poll("/pulls/comments", since, etag)
         return Polled(tuple(map(payloads.remark, polled.items)), polled.etag, polled.at)
 
     def rate_limit(self) -> RateLimit | None:
         return self._api.rate_limit
 
-    @payloads.understood()
+    @understood()
     def _poll(self, path: str, since: datetime | None, etag: str | None) -> Polled[Json]:
         """`since` is applied here. In the URL it would change with each poll, and void the ETag."""
         polled: Polled[Json] | None = None
@@ -45,7 +45,7 @@ class GitHubPoller:
             polled = polled or Polled((), headers.get("etag"), parsedate_to_datetime(headers["date"]))
             if response.status_code == 304:
                 return replace(polled, etag=etag)
-            items = payloads.listed(page)
+            items = listed(page)
             recent = [
                 each for each in items if not since or datetime.fromisoformat(each["updated_at"]) >= since
             ]

@@ -8,19 +8,19 @@ from urllib.parse import quote
 
 from breakswhen.change import Change
 from breakswhen.errors import UsageError
+from breakswhen.forges.errors import NotFound
+from breakswhen.forges.fetch import Commits, Fetcher, Remote
 from breakswhen.forges.github import discussion, payloads
-from breakswhen.forges.github.addresses import checked_repository
-from breakswhen.forges.github.api import Api
-from breakswhen.forges.github.fetch import Fetcher
-from breakswhen.forges.github.forge import Forbidden, NotFound
-from breakswhen.forges.github.values import Comment, Issue, PullRequest, SubmittedReview, Thread
+from breakswhen.forges.github.api import GitHubApi
+from breakswhen.forges.http import understood
+from breakswhen.forges.values import Account, Comment, PullRequest
 
 
 @dataclass(frozen=True)
 class GitHubReader:
-    """A `forge.Reader`."""
+    """A `Reader`."""
 
-    _api: Api
+    _api: GitHubApi
     _repository: str
     _fetcher: Fetcher
     _login: Callable[[], str]
@@ -37,10 +37,18 @@ class GitHubReader:
         return list({pull.number: pull for pull in map(payloads.pull_request, found)}.values())
 
     def open_change(self, pull: PullRequest) -> AbstractContextManager[Change]:
-        return self._fetcher.open(self._api, pull)
+        remote = Remote(
+            url=f"{self._api.endpoints.server}/{pull.repository}.git",
+            user="x-access-token",
+            token=self._api.token,
+            head_ref=f"refs/pull/{pull.number}/head",
+            current_head=lambda: self.pull_request(pull.number).head_commit,
+            patience=self._api.patience,
+        )
+        return self._fetcher.open(pull, _commits(self._api, pull), remote)
 
     def read_file(self, path: str, revision: str) -> bytes | None:
-        with suppress(NotFound), payloads.understood():
+        with suppress(NotFound), understood():
             file = self._api.get(f"/repos/{self._repository}/contents/{quote(path)}", ref=revision)
             if isinstance(file, dict) and file["type"] == "file":
                 if file["encoding"] != "base64":
@@ -48,30 +56,27 @@ class GitHubReader:
                 return base64.b64decode(file["content"])
         return None
 
-    def can_write(self, login: str) -> bool:
-        with suppress(NotFound), payloads.understood():
-            path = f"/repos/{self._repository}/collaborators/{quote(login, safe='')}/permission"
+    def can_write(self, account: Account) -> bool:
+        with suppress(NotFound), understood():
+            path = f"/repos/{self._repository}/collaborators/{quote(account.login, safe='')}/permission"
             return self._api.get(path)["permission"] in ("write", "admin")
         return False
 
     def comments(self, number: int) -> Iterator[Comment]:
         return discussion.comments(self._api, self._repository, number)
 
-    def threads(self, number: int) -> Sequence[Thread]:
-        return discussion.threads(self._api, self._repository, number)
-
-    def reviews(self, number: int) -> Sequence[SubmittedReview]:
-        return [
-            payloads.review(r) for r in self._api.items(f"/repos/{self._repository}/pulls/{number}/reviews")
-        ]
-
-    def issue(self, repository: str, number: int) -> Issue | None:
-        with suppress(NotFound, Forbidden, UsageError):
-            return payloads.issue(self._api.get(f"/repos/{checked_repository(repository)}/issues/{number}"))
+    def body_of(self, number: int, comment: Comment) -> str | None:
+        with suppress(NotFound), understood():
+            return str(self._api.get(f"/repos/{self._repository}/issues/comments/{comment.id}")["body"])
         return None
 
-    def is_public(self, repository: str) -> bool:
-        with suppress(NotFound, Forbidden, UsageError), payloads.understood():
-            found = self._api.get(f"/repos/{checked_repository(repository)}")
-            return not found["private"] and found.get("visibility", "public") == "public"
-        return False
+
+@understood()
+def _commits(api: GitHubApi, pull: PullRequest) -> Commits:
+    """The target repository knows the merge base, which a shallow history may hide or mistake."""
+    # A merged pull request has become part of its target branch.
+    target = f"refs/heads/{quote(pull.base_branch)}" if pull.open else pull.base_commit
+    # Only the first page holds the diff, which is slow to make and which we do not need.
+    page = 2 if pull.size and pull.size.commits > 1 else 1
+    found = api.get(f"/repos/{pull.repository}/compare/{target}...{pull.head_commit}", per_page=1, page=page)
+    return Commits(pull.head_commit, found["merge_base_commit"]["sha"], found["base_commit"]["sha"])

@@ -1,179 +1,125 @@
-"""Writing to one repository: a class for each power in `forge`."""
+"""Comments, reviews and issues on one GitHub repository."""
 
-import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from breakswhen.errors import UsageError
+from breakswhen.findings import Finding
+from breakswhen.forges import anchors
+from breakswhen.forges.addresses import checked_repository
+from breakswhen.forges.errors import Forbidden, NotFound, Rejected
 from breakswhen.forges.github import discussion, payloads
-from breakswhen.forges.github.api import Api
-from breakswhen.forges.github.forge import Forbidden, NotFound
-from breakswhen.forges.github.payloads import Json
-from breakswhen.forges.github.values import (
-    Annotation,
-    Check,
+from breakswhen.forges.github.api import GitHubApi
+from breakswhen.forges.http import Json, understood
+from breakswhen.forges.values import (
+    Anchor,
     Comment,
-    InlineComment,
+    Decision,
+    DiffOfFile,
     Issue,
+    PullRequest,
     Reaction,
     SubmittedReview,
     Thread,
-    Verdict,
 )
 
-_EXTERNAL_ID = "breakswhen-"
-_MOST_ANNOTATIONS = 50
-_TITLE_BYTES = 255
-_TEXT_BYTES = 64_000
+_ALLOW_APPROVALS = (
+    'turn on "Allow GitHub Actions to create and approve pull requests" in the repository\'s settings, '
+    "under Actions, General"
+)
 
 
 @dataclass(frozen=True)
 class _Writer:
-    _api: Api
-    _root: str
-    """`/repos/owner/name`."""
+    _api: GitHubApi
+    _repository: str
     _login: Callable[[], str]
 
-    def _create(self, path: str, content: Json, listing: Callable[[], list[Json]] | None = None) -> Json:
-        """POST once. GitHub can answer 502 to a write that it has made, and has no idempotency keys."""
-        read = listing or (lambda: self._api.items(self._root + path))
-        earlier = [item.get("id") for item in read()]
+    @property
+    def _root(self) -> str:
+        return f"/repos/{self._repository}"
 
-        def is_it(item: Json) -> bool:
-            is_new = item.get("id") not in earlier and self._is_us(payloads.account(item.get("user")).login)
-            return is_new and (item.get("body") or "").split() == content["body"].split()
+    def _create(self, path: str, content: Json, listing: str | None = None, **query: str) -> Json:
+        """GitHub can answer 502 to a write that it has made, and has no idempotency keys."""
 
-        made: Json = self._api.send(
-            "POST", self._root + path, content, lambda: next(filter(is_it, read()), None)
-        )
-        return made
+        def ours() -> list[Json]:
+            items = self._api.items(self._root + (listing or path), **query)
+            return [item for item in items if self._is_us(payloads.account(item.get("user")).login)]
+
+        # A hidden tag makes a text unique, but for a verdict's.
+        may_repeat = not content["body"].startswith("<!--") or content.get("event", "COMMENT") != "COMMENT"
+        return self._api.create(self._root + path, content, ours, may_repeat=may_repeat)
 
     def _is_us(self, login: str) -> bool:
         return login.lower() == self._login().lower()
 
 
-class GitHubCommenter(_Writer):
-    """A `forge.Commenter`."""
+class GitHubComments(_Writer):
+    """A `Commenter`, `Reactions`, `Threads` and a `Describer`."""
 
     def comment(self, number: int, body: str) -> Comment:
         return payloads.new_comment(self._create(f"/issues/{number}/comments", {"body": body}))
 
-    def reply(self, number: int, thread: Thread, body: str) -> Comment:
-        comments = f"/pulls/{number}/comments"
-        path = f"{comments}/{thread.comments[0].id}/replies"
-        made = self._create(path, {"body": body}, lambda: self._api.items(self._root + comments))
-        return payloads.new_comment(made)
-
-    def edit(self, comment: Comment, body: str) -> None:
+    def edit(self, number: int, comment: Comment, body: str) -> None:
         self._api.send("PATCH", self._path(comment), {"body": body})
 
-    def delete(self, comment: Comment) -> None:
+    def delete(self, number: int, comment: Comment) -> None:
         with suppress(NotFound):  # A try that seemed to fail may have done it.
             self._api.send("DELETE", self._path(comment))
 
-    def react(self, comment: Comment, reaction: Reaction) -> None:
+    def react(self, number: int, comment: Comment, reaction: Reaction) -> None:
         self._api.send("POST", f"{self._path(comment)}/reactions", {"content": reaction})
 
-    def review(self, number: int, commit: str, body: str, comments: Sequence[InlineComment]) -> None:
-        content = {
-            "commit_id": commit,
-            "event": "COMMENT",
-            "body": body,
-            "comments": [*map(_anchored, comments)],
-        }
-        self._create(f"/pulls/{number}/reviews", content)
+    def reply(self, number: int, thread: Thread, body: str) -> Comment:
+        comments = f"/pulls/{number}/comments"
+        made = self._create(f"{comments}/{thread.comments[0].id}/replies", {"body": body}, comments)
+        return payloads.new_comment(made)
 
-    def resolve(self, thread: Thread) -> None:
+    def resolve(self, number: int, thread: Thread) -> None:
         discussion.resolve(self._api, thread)
+
+    def describe(self, number: int, body: str) -> None:
+        self._api.send("PATCH", f"{self._root}/pulls/{number}", {"body": body})
 
     def _path(self, comment: Comment) -> str:
         return f"{self._root}/{'pulls' if comment.inline else 'issues'}/comments/{comment.id}"
 
 
-def _anchored(comment: InlineComment) -> Json:
-    last = {"path": comment.path, "body": comment.body, "line": comment.line, "side": comment.side}
-    if comment.start_line in (None, comment.line):
-        return last
-    return {**last, "start_line": comment.start_line, "start_side": comment.side}
+class GitHubReviews(_Writer):
+    """`LineComments` and `Verdicts`. On GitHub, both are reviews."""
 
+    def anchor(self, finding: Finding, diff: DiffOfFile) -> Anchor | None:
+        return anchors.in_diff(finding, diff, ranges=True)
 
-class GitHubChecks(_Writer):
-    """A `forge.Checks`."""
+    def suggestion_fence(self, finding: Finding, anchor: Anchor) -> str:
+        """GitHub replaces exactly the lines that the comment stands on."""
+        quoted = (finding.line, finding.end_line or finding.line)
+        return "suggestion" if (anchor.start_line or anchor.line, anchor.line) == quoted else ""
 
-    @payloads.understood()
-    def latest(self, name: str, commit: str) -> Check | None:
-        ours = [run for run in self._runs(name, commit) if self._is_ours(run)]
-        return payloads.check(max(ours, key=lambda run: run["id"])) if ours else None
+    def post(self, pull: PullRequest, heading: str, comments: Sequence[tuple[Anchor, str]]) -> None:
+        """One bad anchor has the whole review `Rejected`."""
+        placed = [{**_position(anchor), "body": body} for anchor, body in comments]
+        content = {"commit_id": pull.head_commit, "event": "COMMENT", "body": heading, "comments": placed}
+        self._create(f"/pulls/{pull.number}/reviews", content)
 
-    def publish(self, check: Check) -> None:
-        key = f"{_EXTERNAL_ID}{uuid.uuid4()}"
-        output = {
-            "title": _cut(check.title, _TITLE_BYTES),
-            "summary": _cut(check.summary, _TEXT_BYTES),
-            "annotations": [_annotation(note) for note in check.annotations[:_MOST_ANNOTATIONS]],
-        }
-        run = {"name": check.name, "head_sha": check.commit, "conclusion": check.conclusion, "output": output}
+    def posted(self, number: int) -> Sequence[SubmittedReview]:
+        """A comment can be deleted, and its review cannot."""
+        return self.reviews(number)
 
-        def made() -> bool:
-            return any(each.get("external_id") == key for each in self._runs(check.name, check.commit))
+    def threads(self, number: int) -> Sequence[Thread]:
+        return discussion.threads(self._api, self._repository, number)
 
-        self._api.send("POST", f"{self._root}/check-runs", {**run, "external_id": key}, made)
+    def reviews(self, number: int) -> Sequence[SubmittedReview]:
+        return [payloads.review(each) for each in self._api.items(f"{self._root}/pulls/{number}/reviews")]
 
-    def _is_ours(self, run: Json) -> bool:
-        """Each job of any workflow, a fork's too, is a check run by the account of the workflow's token."""
-        is_by_us = bool(run["app"]) and self._is_us(f"{run['app']['slug']}[bot]")
-        return is_by_us and (run["external_id"] or "").startswith(_EXTERNAL_ID)
-
-    @payloads.understood()
-    def _runs(self, name: str, commit: str) -> list[Json]:
-        path = f"{self._root}/commits/{commit}/check-runs"
-        pages = self._api.pages(path, check_name=name, status="completed", filter="all")
-        return [run for _, page in pages for run in payloads.listed(page["check_runs"])]
-
-
-def _annotation(note: Annotation) -> Json:
-    return {
-        "path": note.path,
-        "start_line": note.line,
-        "end_line": note.end_line,
-        "annotation_level": note.level,
-        "title": _cut(note.title, _TITLE_BYTES),
-        "message": _cut(note.message, _TEXT_BYTES),
-    }
-
-
-def _cut(text: str, size: int) -> str:
-    return text.encode()[:size].decode(errors="ignore")
-
-
-class GitHubTracker(_Writer):
-    """A `forge.Tracker`."""
-
-    def own_issues(self) -> Sequence[Issue]:
-        issues = map(payloads.issue, self._listing())
-        return [issue for issue in issues if self._is_ours(issue)]
-
-    def create(self, title: str, body: str) -> Issue:
-        return payloads.issue(self._create("/issues", {"title": title, "body": body}, self._listing))
-
-    def edit(self, issue: Issue, body: str) -> None:
-        # The same request would replace the description of a pull request.
-        if not self._is_ours(issue) or self._root.lower() != f"/repos/{issue.repository}".lower():
-            raise Forbidden(f"{issue.repository}#{issue.number} is not an issue of our own making")
-        self._api.send("PATCH", f"{self._root}/issues/{issue.number}", {"body": body})
-
-    def _is_ours(self, issue: Issue) -> bool:
-        return not issue.is_pull_request and self._is_us(issue.author.login)
-
-    def _listing(self) -> list[Json]:
-        return self._api.items(f"{self._root}/issues", creator=self._login(), direction="asc")
-
-
-class GitHubJudge(_Writer):
-    """A `forge.Judge`."""
-
-    def submit(self, number: int, commit: str, verdict: Verdict, body: str) -> None:
-        self._create(f"/pulls/{number}/reviews", {"commit_id": commit, "event": verdict, "body": body})
+    def submit(self, number: int, commit: str, decision: Decision, body: str) -> None:
+        try:
+            self._create(f"/pulls/{number}/reviews", {"commit_id": commit, "event": decision, "body": body})
+        except Rejected as error:
+            if "not permitted to approve" not in str(error):
+                raise
+            raise Forbidden(str(error), remedy=_ALLOW_APPROVALS) from error
 
     def dismiss(self, number: int, review: SubmittedReview, message: str) -> None:
         path = f"{self._root}/pulls/{number}/reviews/{review.id}"
@@ -184,8 +130,39 @@ class GitHubJudge(_Writer):
         self._api.send("PUT", f"{path}/dismissals", {"message": message}, made)
 
 
-class GitHubDescriber(_Writer):
-    """A `forge.Describer`."""
+def _position(anchor: Anchor) -> Json:
+    if anchor.line is None:
+        return {"path": anchor.path, "line": anchor.old_line, "side": "LEFT"}
+    start = {"start_line": anchor.start_line, "start_side": "RIGHT"} if anchor.start_line else {}
+    return {"path": anchor.path, "line": anchor.line, "side": "RIGHT", **start}
 
-    def describe(self, number: int, body: str) -> None:
-        self._api.send("PATCH", f"{self._root}/pulls/{number}", {"body": body})
+
+class GitHubTracker(_Writer):
+    """A `Tracker`."""
+
+    def issue(self, repository: str, number: int) -> Issue | None:
+        with suppress(NotFound, Forbidden, UsageError):
+            return payloads.issue(self._api.get(f"/repos/{checked_repository(repository)}/issues/{number}"))
+        return None
+
+    def is_public(self, repository: str) -> bool:
+        with suppress(NotFound, Forbidden, UsageError), understood():
+            found = self._api.get(f"/repos/{checked_repository(repository)}")
+            return not found["private"] and found.get("visibility", "public") == "public"
+        return False
+
+    def own_issues(self) -> Sequence[Issue]:
+        found = self._api.items(f"{self._root}/issues", creator=self._login(), direction="asc")
+        return [issue for issue in map(payloads.issue, found) if self._is_ours(issue)]
+
+    def create(self, title: str, body: str) -> Issue:
+        return payloads.issue(self._create("/issues", {"title": title, "body": body}, creator=self._login()))
+
+    def edit(self, issue: Issue, body: str) -> None:
+        # The same request would replace the description of a pull request.
+        if not self._is_ours(issue) or self._repository.lower() != issue.repository.lower():
+            raise Forbidden(f"{issue.repository}#{issue.number} is not an issue of our own making")
+        self._api.send("PATCH", f"{self._root}/issues/{issue.number}", {"body": body})
+
+    def _is_ours(self, issue: Issue) -> bool:
+        return not issue.is_pull_request and self._is_us(issue.author.login)

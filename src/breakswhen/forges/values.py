@@ -4,24 +4,22 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, Literal, TypeVar
 
+from breakswhen.change import Hunk
+
 T = TypeVar("T")
 
 Reaction = Literal["eyes", "+1", "-1", "rocket", "confused"]
-Verdict = Literal["APPROVE", "REQUEST_CHANGES"]
+Decision = Literal["APPROVE", "REQUEST_CHANGES"]
 Conclusion = Literal["success", "failure", "neutral", "action_required"]
 
 
 @dataclass(frozen=True)
 class Account:
-    """A person or a bot. A bot's login always ends in `[bot]`."""
+    """A person or a bot."""
 
     id: int
     login: str
     is_bot: bool = False
-
-
-GHOST = Account(10137, "ghost")
-"""Stands for any account that has been deleted."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +33,10 @@ class Size:
 
 @dataclass(frozen=True)
 class PullRequest:
-    """A pull request at one moment."""
+    """A pull request, or merge request, at one moment."""
 
     repository: str
-    """`owner/name` of the repository that it would merge into."""
+    """The repository that it would merge into, as `owner/name` or `group/subgroup/name`."""
     number: int
     title: str
     body: str
@@ -55,11 +53,13 @@ class PullRequest:
     created_at: datetime
     updated_at: datetime
     size: Size | None = None
-    """None in a listing, which does not tell."""
+    """None where the forge does not tell, as in a listing."""
+    sigil: str = "#"
+    """What the forge writes before the number."""
 
     @property
     def name(self) -> str:
-        return f"{self.repository}#{self.number}"
+        return f"{self.repository}{self.sigil}{self.number}"
 
 
 @dataclass(frozen=True)
@@ -88,15 +88,26 @@ class Thread:
 
 
 @dataclass(frozen=True)
-class InlineComment:
-    """A comment to be placed on `line`, or on the lines from `start_line` to `line` of one hunk."""
+class DiffOfFile:
+    """What a pull request does to one file. The hunks have no context."""
 
     path: str
-    line: int
-    body: str
+    old_path: str
+    hunks: tuple[Hunk, ...]
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """The line that a comment stands on. An unchanged line has both numbers."""
+
+    path: str
+    old_path: str
+    line: int | None
+    """In the new file. None for a removed line."""
+    old_line: int | None = None
+    """In the old file. None for an added line."""
     start_line: int | None = None
-    side: Literal["LEFT", "RIGHT"] = "RIGHT"
-    """LEFT counts lines in the old file."""
+    """Set if the comment covers the new file's lines from here to `line`."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +135,7 @@ class Annotation:
 
 @dataclass(frozen=True)
 class Check:
-    """A completed check run. One that was read back has no annotations."""
+    """The gate's result for a commit. Read back, it has no annotations, and as a status no summary."""
 
     name: str
     commit: str
@@ -150,7 +161,7 @@ class Issue:
 
 
 @dataclass(frozen=True)
-class Remark:
+class PolledComment:
     """A comment as polling finds it. That does not tell who edited it, so read it again before acting."""
 
     number: int
@@ -182,3 +193,26 @@ class RateLimit:
     limit: int
     remaining: int
     resets_at: datetime
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """Why the bot runs. It only names a pull request or a comment: the facts are read from the forge."""
+
+    kind: Literal["automatic", "requested", "comment", "merge_group"]
+    """`requested` is the host's own wish, as on the command line, to which no skip rule applies."""
+    repository: str
+    number: int | None
+    """None where only `commit` is known, as for the workflow run of a fork."""
+    commit: str | None = None
+    """The head that is meant, and None for whatever it is now. For `merge_group`, the queue's commit."""
+    comment: int | None = None
+    inline: bool = False
+    """Whether `comment` is in a thread."""
+
+
+@dataclass(frozen=True)
+class Ignored:
+    """An event that asks for nothing."""
+
+    reason: str

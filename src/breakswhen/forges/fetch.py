@@ -2,21 +2,23 @@
 
 import base64
 import os
+import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import urlsplit
 
 from breakswhen.change import Change, Git
 from breakswhen.change.policy import Policy
 from breakswhen.change.targets import workspace
-from breakswhen.forges.github import mirrors, payloads
-from breakswhen.forges.github.api import Api
-from breakswhen.forges.github.forge import HeadMoved
-from breakswhen.forges.github.retries import Unavailable, persist
-from breakswhen.forges.github.values import PullRequest
+from breakswhen.errors import UsageError
+from breakswhen.forges import mirrors
+from breakswhen.forges.errors import HeadMoved, Unavailable
+from breakswhen.forges.http import persist
+from breakswhen.forges.values import PullRequest
 from breakswhen.processes import scratch_folder
 from breakswhen.secrets import Masker
 
@@ -37,6 +39,21 @@ class Commits:
 
 
 @dataclass(frozen=True)
+class Remote:
+    """How git reaches one pull request."""
+
+    url: str
+    user: str
+    """The name that goes with the token in basic authentication."""
+    token: Callable[[], str] = field(repr=False)
+    head_ref: str
+    """Where the target repository keeps the head, a fork's too, such as `refs/pull/7/head`."""
+    current_head: Callable[[], str]
+    """Asks the forge again, which tells a new push from a ref that lags."""
+    patience: float
+
+
+@dataclass(frozen=True)
 class Fetcher:
     """Opens pull requests, borrowing objects from `clone` if that is a full clone, or else in a mirror."""
 
@@ -46,11 +63,11 @@ class Fetcher:
     clone: Git | None = None
 
     @contextmanager
-    def open(self, api: Api, pull: PullRequest) -> Iterator[Change]:
-        commits = _commits(api, pull)
+    def open(self, pull: PullRequest, commits: Commits, remote: Remote) -> Iterator[Change]:
+        """Fetch exactly `commits.head`, or raise `HeadMoved`."""
         with (
-            self._objects(api, pull, commits) as git,
-            workspace(git, self.masker.knowing(api.token())) as space,
+            self._objects(pull, commits, remote) as git,
+            workspace(git, self.masker.knowing(remote.token())) as space,
         ):
             yield Change(
                 label=pull.name,
@@ -64,72 +81,80 @@ class Fetcher:
             )
 
     @contextmanager
-    def _objects(self, api: Api, pull: PullRequest, commits: Commits) -> Iterator[Git]:
+    def _objects(self, pull: PullRequest, commits: Commits, remote: Remote) -> Iterator[Git]:
         with scratch_folder() as scratch:
             if self.clone:
                 # The user's clone gains no ref, no object and, above all, no shallow boundary.
-                git = self._bare(scratch)
+                git = self._bare(scratch, commits)
                 (scratch / "objects/info/alternates").write_bytes(os.fsencode(self.clone.path("objects")))
-                _fetch_commits(git, api, pull, commits)
+                _fetch_commits(git, remote, pull, commits)
                 yield git
                 return
-            with mirrors.using(self.mirrors, api.endpoints.host, pull.repository) as folder:
+            with mirrors.using(self.mirrors, urlsplit(remote.url).netloc, pull.repository) as folder:
                 with mirrors.writing(folder):
-                    git = self._bare(folder)
-                    _fetch_commits(git, api, pull, commits, f"--depth={HISTORY_DEPTH}", _NO_BLOBS)
-                    _fetch_files(git, api, pull, commits)
+                    git = self._bare(folder, commits)
+                    _fetch_commits(git, remote, pull, commits, f"--depth={HISTORY_DEPTH}", _NO_BLOBS)
+                    _fetch_files(git, remote, pull, commits)
                     # The next fetch moves the boundary of history, and this run may still be reading.
                     with suppress(FileNotFoundError):
                         shutil.copy(folder / "shallow", scratch)
                 yield git.with_env(GIT_SHALLOW_FILE=str(scratch / "shallow"))
 
-    def _bare(self, folder: Path) -> Git:
+    def _bare(self, folder: Path, commits: Commits) -> Git:
         git = Git.at(folder, self.environ).with_env(GIT_DIR=str(folder.absolute()))
-        git.run("init", "--quiet", "--bare", "--template=")
+        object_format = "sha256" if len(commits.head) == 64 else "sha1"
+        init = ("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
+        if git.attempt(*init).returncode:  # A mirror in the other format, which can hold nothing of use.
+            for name in ("objects", "refs"):
+                shutil.rmtree(folder / name, ignore_errors=True)
+            for name in ("HEAD", "config", "packed-refs", "shallow"):
+                (folder / name).unlink(missing_ok=True)
+            git.run(*init)
         return git
 
 
-@payloads.understood()
-def _commits(api: Api, pull: PullRequest) -> Commits:
-    """The target repository knows the merge base, which a shallow history may hide or mistake."""
-    # A merged pull request has become part of its target branch.
-    target = f"refs/heads/{quote(pull.base_branch)}" if pull.open else pull.base_commit
-    # Only the first page holds the diff, which is slow to make and which we do not need.
-    page = 2 if pull.size and pull.size.commits > 1 else 1
-    found = api.get(f"/repos/{pull.repository}/compare/{target}...{pull.head_commit}", per_page=1, page=page)
-    return Commits(pull.head_commit, found["merge_base_commit"]["sha"], found["base_commit"]["sha"])
+def full_clone(directory: Path, repository: str, environ: Mapping[str, str]) -> Git | None:
+    """The clone of `repository` at `directory`, unless it is shallow or partial, and so lacks objects."""
+    try:
+        git = Git.discover(directory, environ)
+    except UsageError:
+        return None
+    config = git.attempt("config", "--get-regexp", r"^remote\..*\.(url|promisor)$")
+    remotes = config.stdout.decode(errors="replace")
+    is_clone = re.search(rf"[:/]{re.escape(repository)}(\.git)?/?$", remotes, re.IGNORECASE | re.MULTILINE)
+    is_full = ".promisor " not in remotes and not git.path("shallow").exists()
+    return git if is_clone and is_full else None
 
 
-def _fetch_commits(git: Git, api: Api, pull: PullRequest, commits: Commits, *options: str) -> None:
-    """A fork's branch is not in this repository by its name, but every head is under `refs/pull`."""
-    head = f"refs/pull/{pull.number}/head"
+def _fetch_commits(git: Git, remote: Remote, pull: PullRequest, commits: Commits, *options: str) -> None:
+    head = remote.head_ref
     wanted = [f"+{head}:{head}", f"+{commits.target}:refs/target", f"+{commits.merge_base}:refs/merge-base"]
 
     def attempt() -> None:
-        _fetch(git, api, pull, wanted, *options)
+        _fetch(git, remote, pull, wanted, *options)
         if git.commit(head) == commits.head:
             return
-        now = payloads.pull_request(api.get(f"/repos/{pull.repository}/pulls/{pull.number}"))
-        if now.head_commit != commits.head:
+        if remote.current_head() != commits.head:
             raise HeadMoved(f"{pull.name} has been pushed to since it was read", remedy="review it again")
         raise Unavailable(f"{head} does not yet point to {commits.head}")
 
-    persist(attempt, api.patience)
+    persist(attempt, remote.patience)
 
 
-def _fetch_files(git: Git, api: Api, pull: PullRequest, commits: Commits) -> None:
-    """Of history, only names are read. Content is fetched for three commits, in one request."""
+def _fetch_files(git: Git, remote: Remote, pull: PullRequest, commits: Commits) -> None:
+    """Of history, only names are read. Content is fetched for three commits and the branch, at once."""
     trees = [f"{commit}^{{tree}}" for commit in (commits.head, commits.merge_base, commits.target)]
-    objects = git.text("rev-list", "--objects", "--quiet", "--missing=print", *trees).split()
+    lacking = partial(git.text, "rev-list", "--objects", "--quiet", "--missing=print")
+    objects = {*lacking(*trees).split(), *lacking(commits.head, f"^{commits.merge_base}").split()}
     if missing := [oid.removeprefix("?") for oid in objects]:
         # To say that we have a commit would tell the server that we have its files.
         forgetful = git.with_config({"fetch.negotiationAlgorithm": "noop"})
-        persist(lambda: _fetch(forgetful, api, pull, missing, _NO_BLOBS), api.patience)
+        persist(lambda: _fetch(forgetful, remote, pull, missing, _NO_BLOBS), remote.patience)
 
 
-def _fetch(git: Git, api: Api, pull: PullRequest, wanted: list[str], *options: str) -> None:
-    url = f"{api.endpoints.server}/{pull.repository}.git"
-    secret = base64.b64encode(f"x-access-token:{api.token()}".encode()).decode()
+def _fetch(git: Git, remote: Remote, pull: PullRequest, wanted: list[str], *options: str) -> None:
+    url = remote.url
+    secret = base64.b64encode(f"{remote.user}:{remote.token()}".encode()).decode()
     config = {
         "remote.origin.url": url,
         f"http.{url}.extraHeader": f"Authorization: Basic {secret}",

@@ -1,13 +1,13 @@
-"""Why the handler runs, and how GitHub's events say so."""
+"""GitHub's events, as triggers."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from operator import index
-from typing import Any, Literal
+from typing import Any
 
 from breakswhen.errors import UsageError
-from breakswhen.forges.github.addresses import checked_repository
+from breakswhen.forges.addresses import checked_repository
+from breakswhen.forges.values import Ignored, Trigger
 
 _PULL_REQUEST_ACTIONS = (
     *("opened", "reopened", "synchronize", "ready_for_review", "converted_to_draft"),
@@ -16,29 +16,6 @@ _PULL_REQUEST_ACTIONS = (
 _QUEUE_BRANCH = re.compile(r"/pr-(\d{1,9})-[0-9a-f]+\Z")
 
 Payload = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Trigger:
-    """Plain values that JSON can hold. It only points: the handler reads the facts from the forge."""
-
-    kind: Literal["automatic", "requested", "comment", "merge_group"]
-    """`requested` is the host's own wish, as on the command line, to which no skip rule applies."""
-    repository: str
-    number: int | None
-    """None where only `commit` is known, as for the workflow run of a fork."""
-    commit: str | None = None
-    """The head that is meant, and None for whatever it is now. For `merge_group`, the queue's commit."""
-    comment: int | None = None
-    inline: bool = False
-    """Whether `comment` is in a thread."""
-
-
-@dataclass(frozen=True)
-class Ignored:
-    """An event that asks for nothing."""
-
-    reason: str
 
 
 def from_event(name: str, payload: Payload) -> Trigger | Ignored:

@@ -1,0 +1,31 @@
+"""A `Check` as a commit status, which holds only a state and one short line."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from breakswhen.forges.values import Check, Conclusion
+
+StatusState = Literal["success", "failure", "pending"]
+
+_LONGEST = 140
+_SKIPPED = "Skipped: "
+_STATES: Mapping[Conclusion, StatusState] = {
+    "success": "success",
+    "neutral": "success",
+    "failure": "failure",
+    "action_required": "pending",
+}
+
+
+def to_status(check: Check) -> tuple[StatusState, str]:
+    """The state and the description."""
+    description = _SKIPPED + check.title if check.conclusion == "neutral" else check.title
+    return _STATES[check.conclusion], description[:_LONGEST]
+
+
+def from_status(name: str, commit: str, state: str, description: str) -> Check:
+    """What `to_status` was given, without its summary. An unknown state is a failure."""
+    if state == "success" and description.startswith(_SKIPPED):
+        return Check(name, commit, "neutral", description.removeprefix(_SKIPPED), "")
+    conclusion = next((each for each, its in _STATES.items() if its == state), "failure")
+    return Check(name, commit, conclusion, description, "")
