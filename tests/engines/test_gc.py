@@ -1,7 +1,7 @@
 import threading
 from pathlib import Path
 
-from breakswhen.forges.github import mirrors
+from breakswhen.forges import mirrors
 from breakswhen.processes import SCRATCH_PREFIX
 
 

@@ -138,7 +138,8 @@ class Reviewer:
             "remarks": tuple(remarks),
         }
         history = replace(history, mutes=(*history.mutes, *shared.mutes))
-        return ReviewJob(change, settings, self.gateway(settings, budget), history, briefing, shared.problems)
+        notes = (*shared.problems, *dismissals.note_on_edits(change))
+        return ReviewJob(change, settings, self.gateway(settings, budget), history, briefing, notes)
 
     def with_local_history(self, job: ReviewJob, line_of_work: str) -> ReviewJob:
         """`job`, continuing from the last review of `line_of_work` on this machine, and saving its own."""

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from breakswhen.store.dismissals import Dismissal
 
 
+_SET_BY_AGENTS = ("AI_AGENT", "CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "CURSOR_AGENT", "GEMINI_CLI")
+"""Coding agents set these for the commands that they run."""
+
+
 @click.command("dismiss")
 @click.argument("numbers", nargs=-1, metavar="N...")
 @click.option("--reason", metavar="TEXT", help="Why it is no defect. Later reviews learn from it.")
@@ -40,7 +44,8 @@ def _run(reviewer: "Reviewer", options: Options) -> list[str]:
     if options["undo"]:
         return [f"Took back {_title(each)}" for each in reviewer.undo_dismissals(options["numbers"])]
     numbers = [_number(word) for word in options["numbers"]]
-    made = reviewer.dismiss(numbers, options["reason"], share=options["share"])
+    by_agent = any(name in reviewer.environ for name in _SET_BY_AGENTS)
+    made = reviewer.dismiss(numbers, options["reason"], share=options["share"], by_agent=by_agent)
     sharing = f"Commit {SHARED_FILE}: it counts for others once it is in their base."
     return [*(f"Dismissed {_title(each)}" for each in made), *([sharing] if options["share"] else [])]
 

@@ -13,7 +13,7 @@ import click
 
 from breakswhen.cli.host import open_host
 from breakswhen.cli.options import host_options
-from breakswhen.forges.github import mirrors
+from breakswhen.forges import mirrors
 from breakswhen.phrases import count
 from breakswhen.processes import SCRATCH_PREFIX
 from breakswhen.report import sanitize

@@ -11,7 +11,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Options = Mapping[str, Any]
 
 SEVERITY = click.Choice(["blocking", "important", "nit"], case_sensitive=False)
-FORMATS = ("json", "sarif", "markdown")
+FORMATS = ("json", "sarif", "markdown", "codequality")
 _TARGETS = ("base", "head", "staged", "diff", "intent")
 _NAMED_SETTING = re.compile(r'`(\w+)(?: = "?([^`"]+)"?)?`')
 

@@ -4,8 +4,10 @@ import asyncio
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 import click
 
@@ -16,7 +18,7 @@ from breakswhen.engines import as_text
 from breakswhen.errors import Error, Refusal, UsageError
 from breakswhen.findings import Review, Severity
 from breakswhen.phrases import count
-from breakswhen.report import json, markdown, sanitize, sarif, terminal
+from breakswhen.report import codequality, json, markdown, sanitize, sarif, terminal
 
 _NEEDS = {
     "message": ("commit",),
@@ -113,20 +115,29 @@ def _pull_requests(host: Host, options: Options) -> int:
 def _print(review: Review, host: Host, options: Options) -> None:
     host.stop_progress()
     review = host.masked(review)
-    if options["agent_prompts"]:  # A finding in short has no room for its prompt.
-        review = replace(review, max_findings=len(review.findings))
     width, detail = shutil.get_terminal_size().columns, options["usage_detail"]
-    extras = {"show_hidden": options["show_hidden"], "prompts": options["agent_prompts"]}
+    extras = {name: options[name] for name in ("show_hidden", "expand")} | {
+        "prompts": options["agent_prompts"]
+    }
+    commands = () if any(options[name] for name in ("target", "all_open", "diff")) else ("fix", "dismiss")
     if is_for_machines(options):
-        if options["markdown"]:
-            click.echo(markdown.render(review, usage_detail=detail, **extras))
-        else:
-            click.echo((json if options["json"] else sarif).render(review))
+        renderers: dict[str, Callable[[Review], str]] = {
+            "json": json.render,
+            "sarif": sarif.render,
+            "codequality": codequality.render,
+            "markdown": partial(markdown.render, usage_detail=detail, **extras),
+        }
+        click.echo(next(renderers[name] for name in FORMATS if options[name])(review))
         color = host.color and sys.stderr.isatty()
-        click.echo(terminal.ending(review, color=color, width=width, usage_detail=detail), err=True)
+        ending = terminal.ending(review, color=color, width=width, usage_detail=detail, commands=commands)
+        click.echo(ending, err=True)
     else:
         color = host.color and sys.stdout.isatty()
-        click.echo(terminal.render(review, color=color, width=width, usage_detail=detail, **extras))
+        click.echo(
+            terminal.render(
+                review, color=color, width=width, usage_detail=detail, commands=commands, **extras
+            )
+        )
     if options["save_proofs"]:
         from breakswhen.review.prove import save_proofs
 

@@ -16,7 +16,7 @@ from pydantic import (
 
 from breakswhen.findings import Category, Severity
 from breakswhen.settings.daemon import Daemon
-from breakswhen.settings.github import GitHub, PullRequests
+from breakswhen.settings.forges import Gitea, GitHub, GitLab, PullRequests
 from breakswhen.settings.models import NamedModel
 from breakswhen.settings.prove import Proofs
 from breakswhen.settings.scanners import Scanners
@@ -168,4 +168,6 @@ class Settings(Section):
     scanners: Scanners = Field(default_factory=Scanners)
     proofs: Proofs = Field(default_factory=Proofs)
     github: GitHub = Field(default_factory=GitHub)
+    gitlab: GitLab = Field(default_factory=GitLab)
+    gitea: Gitea = Field(default_factory=Gitea)
     daemon: Daemon = Field(default_factory=Daemon)

@@ -53,5 +53,7 @@ TRUST: Mapping[str, Literal["repository", "host"]] = {
     "scanners": "host",
     "proofs": "host",
     "github": "host",
+    "gitlab": "host",
+    "gitea": "host",
     "daemon": "host",
 }

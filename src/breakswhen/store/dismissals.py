@@ -95,6 +95,11 @@ def in_base(change: Change) -> DismissalFile:
     return DismissalFile.parse(change.policy.base.raw([SHARED_FILE]).get(SHARED_FILE, b""), SHARED_FILE)
 
 
+def note_on_edits(change: Change) -> tuple[str, ...]:
+    is_edited = any(entry.path == SHARED_FILE for entry in change.entries)
+    return (f"This change edits {SHARED_FILE}, which counts once it is in the base.",) if is_edited else ()
+
+
 def listed(git: Git) -> tuple[Dismissal, ...]:
     shared = DismissalFile.read(git.directory / SHARED_FILE).dismissals
     every = (*in_clone(git).dismissals, *(replace(each, shared=True) for each in shared))
