@@ -96,7 +96,8 @@ def _default(field) -> str:
 
 def _docstrings(section: type[Section]) -> dict[str, str]:
     """pydantic can read these itself, but would then parse the source at every start."""
-    body = ast.parse(inspect.getsource(section)).body[0].body
+    classes = [each for each in reversed(section.__mro__) if issubclass(each, Section)]
+    body = [node for each in classes for node in ast.parse(inspect.getsource(each)).body[0].body]
     return {
         field.target.id: " ".join(doc.value.value.split()).replace("|", "\\|")
         for field, doc in pairwise(body)
