@@ -96,7 +96,7 @@ def test_attributes_mark_and_unmark_files(repo, model):
 
 def test_a_nul_byte_does_not_hide_source_code(repo, model):
     repo.edit("sly.js", b"// \x00\nrun(input)\n")
-    repo.edit("wide.py", "run(input)\n".encode("utf-16"))
+    repo.edit("wide.py", "run(input)\n".encode("utf-16-le"))
     report = repo.run("--json").json
     assert [each["status"] for each in report["coverage"]] == ["reviewed", "unreviewed"]
     assert report["status"] == "partial"
@@ -134,7 +134,7 @@ def test_a_nested_repository_is_named(repo, model):
     [
         (".npmrc", "save-exact=true\n_authToken=${NPM_TOKEN}\n", False),
         (".npmrc", "_authToken=0b1c2d3e4f\n", True),
-        (".aws/task-definition.json", '{"cpu": 256}\n', False),
+        (".aws/config", "region = eu-west-1\n", False),
         ("prod.tfvars", 'db_password = "0b1c2d3e4f"\n', True),
     ],
 )

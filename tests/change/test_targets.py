@@ -15,7 +15,8 @@ def reviewed(run):
 
 
 def files_of(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path: path.read_bytes() for path in files if not path.is_relative_to(folder / ".git/breakswhen")}
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def test_a_bare_repository(busy, model, tmp_path):
     busy.git("clone", "-q", "--bare", ".", tmp_path / "with:colon.git")
     bare = Repo(tmp_path / "with:colon.git", busy.env)
     assert reviewed(bare.run("--json", "--base", "main", "--head", "topic")) == ["committed.py"]
-    assert "--base REF --head REF" in bare.run().stderr
+    assert "--base and --head" in bare.run().stderr
 
 
 def test_a_linked_worktree(busy, model, tmp_path):

@@ -33,6 +33,8 @@ class Change:
     """Whether it comes from someone whose code must never run."""
     excerpts: Mapping[str, frozenset[int]] = field(default_factory=dict)
     """For a patch that fits no checkout, the lines that it shows of each new file. The rest are blank."""
+    default_branch: str | None = None
+    """Set when there was no uncommitted work, so that the commits ahead of this branch were taken instead."""
 
     @property
     def git(self) -> Git:

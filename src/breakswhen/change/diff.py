@@ -1,17 +1,23 @@
 """Which files and which lines differ between two trees."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Literal
 
+from breakswhen.change.content import Lines, as_utf8, notebook_lines
 from breakswhen.change.git import Git, decode_path, records
-from breakswhen.change.tree import Lines
+from breakswhen.processes import scratch_folder
 
 _RANGES = re.compile(
     rb"^diff --git a/(\d+) |^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@",
     re.MULTILINE,
 )
+_LONGEST_HUNK = 8_000
+_SHORTEST_PIECE = 800
+_CUT_ONE_LINE_IN = 32
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,8 @@ class FileChange:
 
 def changed_entries(git: Git, base: str, head: str) -> tuple[Entry, ...]:
     """Names come from NUL-separated output, because git quotes them ambiguously in a patch."""
+    if base == head:
+        return ()
     command = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
     renamed = git.attempt(*command, "--find-renames", "-l1000", base, head)
     # Finding renames reads blobs, which a partial clone may lack.
@@ -100,7 +108,7 @@ def changed_entries(git: Git, base: str, head: str) -> tuple[Entry, ...]:
 
 
 def hunks_of(git: Git, entries: Sequence[Entry]) -> list[tuple[Hunk, ...]]:
-    """The hunks of each entry, by one diff.
+    """The hunks of each entry as git stores it, by one diff.
 
     The blobs are put in two flat trees under their index as a name. So no file name has to be parsed,
     and excluded files are never read.
@@ -128,3 +136,93 @@ def _lines(start: bytes, count: bytes) -> range:
     length = int(count or 1)
     first = int(start) if length else int(start) + 1
     return range(first, first + length)
+
+
+def text_hunks(git: Git, contents: Mapping[Entry, tuple[bytes, bytes]]) -> list[tuple[Hunk, ...]]:
+    """The hunks of each entry as `masked_lines` shows it: decoded, and a notebook as its cells."""
+    drafts: dict[Blob, bytes] = {}
+    numbers: dict[Blob | None, list[int]] = {}
+    sides = (
+        pair for entry, data in contents.items() for pair in zip((entry.old, entry.new), data, strict=True)
+    )
+    for side, data in ((side, data) for side, data in sides if side):
+        if (cells := notebook_lines(side.path, data)) is not None:
+            drafts[side], numbers[side] = "\n".join([*cells.values(), ""]).encode(), list(cells)
+        elif (text := as_utf8(side.path, data)) != data:
+            drafts[side] = text
+    oids = zip(drafts, write_blobs(git, drafts.values()), strict=True)
+    decoded: dict[Blob | None, Blob] = {side: replace(side, oid=oid) for side, oid in oids}
+    entries = [Entry(e.path, decoded.get(e.old, e.old), decoded.get(e.new, e.new)) for e in contents]
+    return [
+        tuple(
+            piece
+            for hunk in hunks
+            for piece in _in_file(hunk, numbers.get(entry.old), numbers.get(entry.new))
+        )
+        for entry, hunks in zip(contents, hunks_of(git, entries) if entries else (), strict=True)
+    ]
+
+
+def write_blobs(git: Git, contents: Iterable[bytes]) -> list[str]:
+    """Store each of `contents`, by one git call, and return their ids."""
+    if not (contents := list(contents)):
+        return []
+    with scratch_folder() as scratch:
+        files = [scratch / str(index) for index in range(len(contents))]
+        for file, data in zip(files, contents, strict=True):
+            file.write_bytes(data)
+        names = b"\n".join(map(bytes, files))
+        return git.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names).split()
+
+
+def _in_file(hunk: Hunk, old_numbers: list[int] | None, new_numbers: list[int] | None) -> list[Hunk]:
+    """A hunk between the cells of two notebooks, on the lines that those cells have in their files."""
+    old, new = _consecutive(hunk.old, old_numbers), _consecutive(hunk.new, new_numbers)
+    return (
+        [Hunk(old[0], new[0])] if len(old) == len(new) == 1 else _apart(old, new, old[-1].stop, new[0].start)
+    )
+
+
+def _consecutive(span: range, numbers: list[int] | None) -> list[range]:
+    if not numbers:
+        return [span]
+    if not span:
+        start = numbers[span.start - 2] + 1 if span.start > 1 else numbers[0]
+        return [range(start, start)]
+    runs = groupby(span, lambda position: numbers[position - 1] - position)
+    return [
+        range(run[0] + shift, run[-1] + shift + 1) for shift, run in ((shift, [*run]) for shift, run in runs)
+    ]
+
+
+def _apart(old: Iterable[range], new: Iterable[range], old_stop: int, new_start: int) -> list[Hunk]:
+    """Removals and then additions, each as a hunk of its own."""
+    removals = [Hunk(run, range(new_start, new_start)) for run in old if run]
+    return removals + [Hunk(range(old_stop, old_stop), run) for run in new if run]
+
+
+def cut(hunks: Iterable[Hunk], old: Lines, new: Lines) -> tuple[Hunk, ...]:
+    """`hunks` with the long ones in pieces, so that a huge file can be spread over several requests."""
+    pieces: list[Hunk] = []
+    for hunk in hunks:
+        if _length(hunk.old, old) + _length(hunk.new, new) <= _LONGEST_HUNK:
+            pieces.append(hunk)
+        else:
+            pieces += _apart(_pieces(hunk.old, old), _pieces(hunk.new, new), hunk.old.stop, hunk.new.start)
+    return tuple(pieces)
+
+
+def _length(numbers: range, lines: Lines) -> int:
+    return sum(map(len, lines[numbers.start - 1 : numbers.stop - 1])) + len(numbers)
+
+
+def _pieces(numbers: range, lines: Lines) -> Iterator[range]:
+    """The content picks the cuts, so inserting a line moves none of the later ones."""
+    start, length = numbers.start, 0
+    for number in numbers:
+        line = lines[number - 1]
+        length += len(line) + 1
+        chosen = length >= _SHORTEST_PIECE and zlib.crc32(line.encode()) % _CUT_ONE_LINE_IN == 1
+        if chosen or length >= _LONGEST_HUNK or number == numbers[-1]:
+            yield range(start, number + 1)
+            start, length = number + 1, 0

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from breakswhen.change.exclusions import is_binary
+from breakswhen.change.content import is_binary, masked_lines
 from breakswhen.change.git import on_disk, stays_inside
 from breakswhen.change.tree import Tree
 from breakswhen.processes import scratch_folder
@@ -14,7 +14,7 @@ _FILES_IN_MEMORY = 1_000
 
 @contextmanager
 def export(tree: Tree, paths: Iterable[str], *, masked: bool) -> Iterator[Path]:
-    """A private folder with `paths`, free of links and credential files. Masked, it has no binary file."""
+    """A private folder with `paths`, free of links and credential files. Masked, it has only text."""
     wanted = [path for path in paths if stays_inside(path)]
     with scratch_folder() as root:
         for start in range(0, len(wanted), _FILES_IN_MEMORY):
@@ -22,7 +22,8 @@ def export(tree: Tree, paths: Iterable[str], *, masked: bool) -> Iterator[Path]:
                 if not masked:
                     _write(on_disk(root, path), data, executable=tree.entries[path][0] == "100755")
                 elif not is_binary(data):
-                    _write(on_disk(root, path), tree.masker.mask(data.decode(errors="replace")).encode())
+                    lines = masked_lines(path, data, tree.masker)
+                    _write(on_disk(root, path), "\n".join([*lines, ""]).encode())
         yield root
 
 

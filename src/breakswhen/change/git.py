@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from breakswhen.errors import Error, UsageError
-from breakswhen.processes import NETWORK_VARIABLES, child_environment
+from breakswhen.processes import NETWORK_VARIABLES, child_environment, find_program
 
 OLDEST = (2, 31)
 """An older git ignores settings in the environment, and so would run the user's filters."""
@@ -31,6 +31,10 @@ _PINNED_CONFIG = {
     "core.splitIndex": "false",
     "log.showSignature": "false",
 }
+_OFTEN_NEEDED = ("index", "objects", "MERGE_HEAD")
+_MOVED_BY = {"GIT_INDEX_FILE": "index", "GIT_OBJECT_DIRECTORY": "objects"}
+_OTHER_SYSTEMS = {".jj": "Jujutsu", ".hg": "Mercurial", ".sl": "Sapling"}
+_OR_A_PATCH = "run breakswhen in a git repository, or give it a patch with `diff`"
 
 
 class GitError(Error):
@@ -55,6 +59,14 @@ def _install(oldest: tuple[int, int]) -> str:
     return f"install git {oldest[0]}.{oldest[1]} or later"
 
 
+def _require_no_other_checkout(here: Path, top: Path) -> None:
+    """git looks past another system's checkout, and would answer for the repository around it."""
+    for folder in (folder for folder in (here, *here.parents) if top in folder.parents):
+        for marker, system in _OTHER_SYSTEMS.items():
+            if (folder / marker).is_dir():
+                raise UsageError(f"{folder} is a {system} workspace, and no git checkout", remedy=_OR_A_PATCH)
+
+
 def records(output: bytes) -> list[bytes]:
     """The fields of NUL-terminated output."""
     return output.split(b"\0")[:-1]
@@ -68,6 +80,9 @@ class Git:
     env: Mapping[str, str] = field(repr=False)
     config: Mapping[str, str] = field(default_factory=dict, repr=False)
     has_work_tree: bool = False
+    program: str = "git"
+    known_paths: Mapping[str, Path] = field(default_factory=dict, repr=False)
+    """Answers to `path` that need no call."""
 
     @property
     def work_tree(self) -> Path | None:
@@ -75,8 +90,19 @@ class Git:
 
     @classmethod
     def at(cls, directory: Path, environ: Mapping[str, str]) -> "Git":
-        """git in `directory`, deaf to the variables of any hook that we run under."""
-        return cls(directory, child_environment(environ, *_PERSONAL) | _PINNED_ENVIRONMENT, _PINNED_CONFIG)
+        """git in `directory`, ignoring the variables of any hook that we run under."""
+        if not (program := find_program("git", environ, distrusting=directory)):
+            raise UsageError("cannot run git: it is not on the PATH", remedy=_install(OLDEST))
+        env = child_environment(environ, *_PERSONAL) | _PINNED_ENVIRONMENT
+        return cls(directory, env, _PINNED_CONFIG, program=program)
+
+    @classmethod
+    def create(cls, directory: Path, environ: Mapping[str, str], *, like: str = "") -> "Git":
+        """A bare repository, new or reopened, that can hold the commit id `like`. Without one it is SHA-1."""
+        git = cls.at(directory, environ).with_env(GIT_DIR=str(directory.absolute()))
+        algorithm = "sha256" if len(like) == 64 else "sha1"
+        git.run("init", "--quiet", "--bare", "--template=", f"--object-format={algorithm}")
+        return git
 
     @classmethod
     def discover(cls, directory: Path, environ: Mapping[str, str]) -> "Git":
@@ -84,17 +110,26 @@ class Git:
         inherited = {name: str(directory / environ[name]) for name in _LOCATION if environ.get(name)}
         inherited |= {name: environ[name] for name in _OBJECTS if name in environ}
         git = cls.at(directory, environ).with_env(**inherited)
+        questions = [word for name in _OFTEN_NEEDED for word in ("--git-path", name)]
         try:
-            inside, *up = git.text("rev-parse", "--is-inside-work-tree", "--show-cdup").split("\n")
+            answer = git.run("rev-parse", "--is-inside-work-tree", *questions, "--show-cdup")
         except GitError as error:
-            remedy = "run breakswhen in a git repository, or give it a patch with --diff FILE"
-            raise UsageError(str(error), remedy=remedy) from error
+            raise UsageError(str(error), remedy=_OR_A_PATCH) from error
+        inside, *paths, up = os.fsdecode(answer).removesuffix("\n").split("\n")
         if inside != "true":
             return git
-        return replace(git, directory=directory.joinpath(*up).resolve(), has_work_tree=True)
+        here = directory.resolve()
+        top = (here / up).resolve()
+        _require_no_other_checkout(here, top)
+        known = {}
+        if len(paths) == len(_OFTEN_NEEDED):  # A folder's name can hold a line break.
+            known = {name: (here / path).resolve() for name, path in zip(_OFTEN_NEEDED, paths, strict=True)}
+        return replace(git, directory=top, has_work_tree=True, known_paths=known)
 
     def with_env(self, **variables: str) -> "Git":
-        return replace(self, env={**self.env, **variables})
+        moved = {_MOVED_BY[name]: self.directory / variables[name] for name in _MOVED_BY.keys() & variables}
+        known = {} if "GIT_DIR" in variables else {**self.known_paths, **moved}
+        return replace(self, env={**self.env, **variables}, known_paths=known)
 
     def with_config(self, config: Mapping[str, str]) -> "Git":
         """Config travels in the environment, so a token in it never shows in a list of processes."""
@@ -116,17 +151,22 @@ class Git:
             variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
         return variables
 
-    def attempt(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        """Run git, and leave its exit code to the caller."""
+    def attempt(
+        self, *args: str, stdin: bytes = b"", seconds: float | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Run git, leaving its exit code to the caller. After `seconds` it is -9, with the output so far."""
+        command, env = [self.program, *args], self.environment
         try:
             return subprocess.run(
-                ["git", *args], cwd=self.directory, env=self.environment, input=stdin, capture_output=True
+                command, cwd=self.directory, env=env, input=stdin, capture_output=True, timeout=seconds
             )
+        except subprocess.TimeoutExpired as late:
+            return subprocess.CompletedProcess(command, -9, late.stdout or b"", late.stderr or b"")
         except FileNotFoundError as error:
-            raise UsageError(f"cannot run git: {error}", remedy=_install(OLDEST)) from error
+            raise UsageError(f"cannot run git: {error}") from error
 
     def require(self, oldest: tuple[int, int] = OLDEST, *, purpose: str = "breakswhen") -> str:
-        """Its version, in its own words. Raises `UsageError` if that is too old."""
+        """What `git version` prints. Raises `UsageError` if that is older than `oldest`."""
         version = self.text("version")
         if tuple(map(int, re.findall(r"\d+", version)[:2])) < oldest:
             raise UsageError(f"{version} is too old for {purpose}", remedy=_install(oldest))
@@ -145,6 +185,8 @@ class Git:
 
     def path(self, name: str) -> Path:
         """Where git keeps `name`, such as "index" or "objects"."""
+        if name in self.known_paths:
+            return self.known_paths[name]
         return self.directory / os.fsdecode(self.run("rev-parse", "--git-path", name).removesuffix(b"\n"))
 
     def commit(self, revision: str) -> str | None:
@@ -169,7 +211,7 @@ class Git:
 
     def start_of(self, oid: str) -> bytes:
         """The first bytes of a blob that is too large to read."""
-        command, pipe = ["git", "cat-file", "blob", oid], subprocess.PIPE
+        command, pipe = [self.program, "cat-file", "blob", oid], subprocess.PIPE
         with subprocess.Popen(
             command, cwd=self.directory, env=self.environment, stdout=pipe, stderr=pipe
         ) as git:

@@ -2,8 +2,8 @@
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
@@ -13,13 +13,14 @@ from unidiff.patch import Hunk, PatchSet
 
 from breakswhen.change import patch_text
 from breakswhen.change.change import Change
+from breakswhen.change.diff import changed_entries, write_blobs
 from breakswhen.change.git import Git, decode_path, records
-from breakswhen.change.snapshot import write_index, write_work_tree
+from breakswhen.change.snapshot import list_work, write_index, write_work_tree
 from breakswhen.change.targets import Workspace, workspace
 from breakswhen.change.tree import Tree
 from breakswhen.errors import Refusal, UsageError
 from breakswhen.findings import Coverage
-from breakswhen.processes import scratch_folder
+from breakswhen.processes import scratch_folder, trusted_path
 from breakswhen.secrets import Masker
 
 MAX_PATCH_BYTES = 100_000_000
@@ -49,24 +50,26 @@ def open_patch(patch: bytes, directory: Path, environ: Mapping[str, str], masker
     patch_text.require_reviewable(patch)
     with _repository(directory, environ) as git, workspace(git, masker) as space:
         commit = git.commit("HEAD")
-        checkout = space.tree(commit).oid
-        trees = _trees(space, patch, checkout) if patch.strip() else _Trees(checkout, checkout)
+        checkout = space.tree(commit)
+        trees = _trees(space, patch, checkout.oid) if patch.strip() else _Trees(checkout.oid, checkout.oid)
         base, head = Tree(space.git, trees.base, masker), Tree(space.git, trees.head, masker)
-        change = Change("patch", base, head, space.policy(base), commit, left_out=trees.left_out)
-        touched = frozenset(side.path for entry in change.entries for side in entry.sides)
+        touched = frozenset(
+            side.path for entry in changed_entries(space.git, base.oid, head.oid) for side in entry.sides
+        )
         # Trees made of excerpts have no settings files, so the checkout's count.
-        governing = space.tree(commit) if trees.excerpts is not None else base
-        yield replace(change, policy=space.policy(governing, touched), excerpts=trees.excerpts or {})
+        policy = space.policy(base if trees.excerpts is None else checkout, checkout, touched)
+        yield Change(
+            "patch", base, head, policy, commit, left_out=trees.left_out, excerpts=trees.excerpts or {}
+        )
 
 
 @contextmanager
 def _repository(directory: Path, environ: Mapping[str, str]) -> Iterator[Git]:
     with scratch_folder() as scratch:
-        git = Git.at(scratch, environ)
-        with suppress(UsageError):
+        try:
             git = Git.discover(directory, environ)
-        if git.directory == scratch:
-            git.run("init", "--quiet", "--bare", "--template=")
+        except UsageError:
+            git = Git.create(scratch, {**environ, "PATH": trusted_path(environ, distrusting=directory)})
         yield git
 
 
@@ -76,7 +79,7 @@ def _trees(space: Workspace, patch: bytes, checkout: str) -> _Trees:
     if listing.returncode:
         cause = listing.stderr.decode(errors="replace").strip().removeprefix("error: ")
         raise UsageError(f"cannot read the patch: {cause}", remedy=_MAKE_ONE)
-    current = write_work_tree(git)[0] if git.has_work_tree else checkout
+    current = write_work_tree(git, list_work(git)) if git.has_work_tree else checkout
     for tree in dict.fromkeys((checkout, current)):
         if after := _applied(git, tree, patch, *strip):
             return _Trees(tree, after)
@@ -147,16 +150,17 @@ def _numbered(hunks: Sequence[Hunk]) -> tuple[dict[int, str], dict[int, str]]:
     return old, new
 
 
+def _with_blank_lines(lines: Mapping[int, str]) -> bytes:
+    last = max(lines, default=0)
+    before = (lines.get(number, "").removesuffix("\n") for number in range(1, last))
+    return "\n".join([*before, lines.get(last, "")]).encode("latin-1")
+
+
 def _tree_of(git: Git, files: Sequence[_Excerpt]) -> str:
-    with scratch_folder() as scratch:
-        for index, (_, lines) in enumerate(files):
-            last = max(lines, default=0)
-            before = (lines.get(number, "").removesuffix("\n") for number in range(1, last))
-            text = "\n".join([*before, lines.get(last, "")])
-            (scratch / str(index)).write_bytes(text.encode("latin-1"))
-        paths = b"".join(b"%s/%d\n" % (bytes(scratch), index) for index in range(len(files)))
-        blobs = git.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=paths).split()
-    entries = (b"100644 %s\t%s\0" % (blob, name) for blob, (name, _) in zip(blobs, files, strict=True))
+    blobs = write_blobs(git, (_with_blank_lines(lines) for _, lines in files))
+    entries = (
+        b"100644 %s\t%s\0" % (blob.encode(), name) for blob, (name, _) in zip(blobs, files, strict=True)
+    )
     git.run("read-tree", "--empty")
     git.attempt("update-index", "-z", "--index-info", stdin=b"".join(entries))
     tree = write_index(git)

@@ -1,22 +1,20 @@
 """The files of one commit or snapshot, as far as a model may see them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from breakswhen.change.exclusions import holds_credentials, is_binary
-from breakswhen.change.git import Git, decode_path, records
+from breakswhen.change import content
+from breakswhen.change.content import Lines as Lines
+from breakswhen.change.exclusions import holds_credentials, is_plain_manifest, may_be_manifest
+from breakswhen.change.git import Git, decode_path
 from breakswhen.secrets import Masker
 
-Lines = Sequence[str]
-
 REGULAR_MODES = ("100644", "100755")
+_LINK_MODE = "120000"
 
 
 def masked_lines(data: bytes, masker: Masker) -> Lines:
-    """A file's lines without their endings. Line N is at index N - 1."""
-    text = masker.mask(data.decode("utf-8-sig", errors="replace"))
-    # str.splitlines() also breaks at form feeds, which would shift every later line number.
-    return tuple(text.replace("\r\n", "\n").removesuffix("\n").split("\n")) if data else ()
+    return content.masked_lines(".", data, masker)
 
 
 class Tree:
@@ -27,19 +25,40 @@ class Tree:
         self.oid = oid
         self.masker = masker
         self._lines: dict[str, Lines | None] = {}
+        self._manifests: dict[str, bool] = {}
 
     @cached_property
+    def _listing(self) -> tuple[dict[str, tuple[str, str]], dict[str, str]]:
+        files, links = {}, {}
+        for row in decode_path(self.git.run("ls-tree", "-r", "-z", "--full-tree", self.oid)).split("\0"):
+            meta, _, path = row.partition("\t")
+            if meta.startswith(REGULAR_MODES):
+                files[path] = (meta[:6], meta[12:])
+            elif meta.startswith(_LINK_MODE):
+                links[path] = meta[12:]
+        return files, links
+
+    @property
     def entries(self) -> Mapping[str, tuple[str, str]]:
         """The mode and blob of each regular file, credential files included. Use `in` to leave those out."""
-        listing = records(self.git.run("ls-tree", "-r", "-z", "--full-tree", self.oid))
-        rows = (decode_path(row).split("\t", 1) for row in listing)
-        return {path: (meta[:6], meta[12:]) for meta, path in rows if meta[:6] in REGULAR_MODES}
+        return self._listing[0]
+
+    @property
+    def links(self) -> Mapping[str, str]:
+        """The blob of each symbolic link, which holds its target."""
+        return self._listing[1]
 
     def __contains__(self, path: str) -> bool:
-        return path in self.entries and not holds_credentials(path)
+        return path in self.entries and not (holds_credentials(path) and not self._is_manifest(path))
+
+    def _is_manifest(self, path: str) -> bool:
+        if path not in self._manifests:
+            blobs = self.git.blobs([self.entries[path][1]] if may_be_manifest(path) else [])
+            self._manifests[path] = any(map(is_plain_manifest, blobs.values()))
+        return self._manifests[path]
 
     def paths(self) -> list[str]:
-        return [path for path in self.entries if not holds_credentials(path)]
+        return [path for path in self.entries if path in self]
 
     def raw(self, paths: Iterable[str]) -> dict[str, bytes]:
         """Unmasked content, for programs on this machine only. A file that cannot be read is left out."""
@@ -51,10 +70,10 @@ class Tree:
         """The masked lines of those of `paths` that are text files, by one git call."""
         wanted = list(paths)
         unread = [path for path in wanted if path not in self._lines]
-        content = self.raw(unread)
+        raw = self.raw(unread)
         for path in unread:
-            data = content.get(path)
-            self._lines[path] = None if data is None or is_binary(data) else masked_lines(data, self.masker)
+            is_text = path in raw and not content.is_binary(raw[path])
+            self._lines[path] = content.masked_lines(path, raw[path], self.masker) if is_text else None
         return {path: lines for path in wanted if (lines := self._lines[path]) is not None}
 
     def lines(self, path: str) -> Lines | None:
