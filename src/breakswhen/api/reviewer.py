@@ -14,11 +14,12 @@ from breakswhen.api.targets import Commits, Patch, PullRequestRef, Target, Uncom
 from breakswhen.api.threads import in_own_thread
 from breakswhen.budget import Budget
 from breakswhen.change import Change, Git
+from breakswhen.change.policy import Policy
 from breakswhen.change.targets import open_commits, open_uncommitted
 from breakswhen.errors import Refusal, UsageError
 from breakswhen.findings import History, Review
 from breakswhen.secrets import Masker
-from breakswhen.settings import Settings, Sources
+from breakswhen.settings import REPOSITORY_FILE, Settings, Sources
 from breakswhen.stats.ledger import ActivityLog
 from breakswhen.store import dismissals
 from breakswhen.store.clone import clone_folder
@@ -107,8 +108,10 @@ class Reviewer:
 
     @contextmanager
     def open(self, target: Target | None = None, *, intent: str = "") -> Iterator[ReviewJob]:
-        """A job for `target`, with this machine's history and this clone's dismissals. It blocks."""
-        target = target or Uncommitted()
+        """A job for `target`, with this machine's history and this clone's dismissals. It blocks.
+
+        With no target it is the uncommitted work or, if there is none, the branch since the default branch.
+        """
         with self._open_change(target) as change:
             yield self.with_local_history(self.prepare(change, intent=intent), self._line_of_work(target))
 
@@ -139,6 +142,8 @@ class Reviewer:
         }
         history = replace(history, mutes=(*history.mutes, *shared.mutes))
         notes = (*shared.problems, *dismissals.note_on_edits(change))
+        if branch := change.default_branch:
+            notes += (f"Nothing is uncommitted, so this is a review of the commits since {branch}.",)
         return ReviewJob(change, settings, self.gateway(settings, budget), history, briefing, notes)
 
     def with_local_history(self, job: ReviewJob, line_of_work: str) -> ReviewJob:
@@ -209,10 +214,13 @@ class Reviewer:
             return self.git()
         return None
 
-    def _open_change(self, target: Target) -> AbstractContextManager[Change]:
+    def _open_change(self, target: Target | None) -> AbstractContextManager[Change]:
         match target:
+            case None:
+                return open_uncommitted(self.git(), self.masker, or_branch=True, precheck=self._refuse_early)
             case Uncommitted(base, staged, tree):
-                return open_uncommitted(self.git(), self.masker, base, staged=staged, tree=tree)
+                git, check = self.git(), self._refuse_early
+                return open_uncommitted(git, self.masker, base, staged=staged, tree=tree, precheck=check)
             case Commits(base, head):
                 return open_commits(self.git(), self.masker, base, head)
             case Patch(content):
@@ -221,7 +229,13 @@ class Reviewer:
                 return open_patch(content, self.directory, self.environ, self.masker)
         raise UsageError(f"{target!r} is not a target")
 
-    def _line_of_work(self, target: Target) -> str:
+    def _refuse_early(self, policy: Policy, untracked: Sequence[str]) -> None:
+        from breakswhen.review.scope import refuse_early
+
+        file = policy.read([REPOSITORY_FILE]).get(REPOSITORY_FILE)
+        refuse_early(policy, untracked, self.sources.settings(file))
+
+    def _line_of_work(self, target: Target | None) -> str:
         """A branch's work tree, index and commits share one history, so moving work between them is free."""
         if isinstance(target, Patch | PullRequestRef):
             return f"{self.directory} patch"

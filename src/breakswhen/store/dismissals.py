@@ -13,7 +13,7 @@ from breakswhen.change import Change, Git
 from breakswhen.errors import UsageError
 from breakswhen.findings import Finding, Mute, squeeze
 from breakswhen.store.cache import digest, write_atomically
-from breakswhen.store.clone import clone_folder, locked
+from breakswhen.store.clone import clone_folder, lock_clone
 from breakswhen.text import decode
 
 SHARED_FILE = ".breakswhen-dismissed.jsonl"
@@ -110,14 +110,14 @@ def add(git: Git, new: Sequence[Dismissal], *, share: bool) -> tuple[Dismissal, 
     """Record `new`, in place of earlier dismissals of the same code."""
     if share and not git.has_work_tree:
         raise UsageError(f"there is no work tree here to write {SHARED_FILE} in")
-    with locked(clone_folder(git)):
+    with lock_clone(git):
         _rewrite([*([git.directory / SHARED_FILE] if share else []), _own_file(git)], without=new, added=new)
     return tuple(replace(each, shared=share) for each in new)
 
 
 def remove(git: Git, names: Sequence[str]) -> tuple[Dismissal, ...]:
     """Delete the dismissals that `names` give by number or by id: all of them, or none."""
-    with locked(clone_folder(git)):
+    with lock_clone(git):
         every = listed(git)
         chosen = tuple(dict.fromkeys(_named(name, every) for name in names))
         shared = [git.directory / SHARED_FILE] if any(each.shared for each in chosen) else []
