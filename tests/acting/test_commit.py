@@ -188,3 +188,44 @@ def test_commits_and_fixups_are_signed_where_the_user_signs(edited, model, tmp_p
 
     assert subjects(edited)[:2] == ["fixup: address review nits", "Raise a"]
     assert all("SSH SIGNATURE" in edited.git("cat-file", "commit", each) for each in ("HEAD", "HEAD~"))
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "untracked"),
+    [
+        ("app.py", "import helper", "helper.py"),
+        ("app.py", "from pkg import (\n    rates,\n)", "pkg/rates.py"),
+        ("app.py", "from tools import run", "tools/__init__.py"),
+        ("pkg/app.py", "from .other import b", "pkg/other.py"),
+        ("app.py", "MIDDLEWARE = ['shop.auth.Check']", "shop/auth.py"),
+        ("app.py", "open('data/rates.json')", "data/rates.json"),
+        ("web/a.ts", "import { f } from '../shared/date-utils';", "shared/date-utils.ts"),
+        ("web/a.js", "import './theme.css';", "web/theme.css"),
+        ("web/a.ts", "import f from './f.js';", "web/f.ts"),
+        ("main.go", 'import (\n\t"example.test/m/store"\n)', "store/db.go"),
+        ("src/main.rs", "mod parser;", "src/parser.rs"),
+        ("a.c", '#include "ring.h"', "ring.h"),
+        ("A.java", "class A { Rates r; }", "Rates.java"),
+        ("Dockerfile", "COPY start.sh /", "start.sh"),
+    ],
+)
+def test_nothing_is_committed_that_names_an_untracked_file(edited, file, text, untracked):
+    edited.edit(file, f"{text}\n")
+    edited.git("add", file)
+    edited.edit(untracked, "\n")
+    edited.run("review")
+
+    run = commit(edited)
+
+    assert (run.exit_code, f"names the untracked {untracked}" in run.stderr) == (3, True)
+    assert subjects(edited) == ["feat: start"]
+    edited.git("add", untracked)
+    assert commit(edited).exit_code == 0
+
+
+def test_an_untracked_file_that_only_shares_a_name_stops_no_commit(edited):
+    edited.edit("app.py", "import json\nimport other\n\nnotes = 1  # see notes.txt\nopen('local.ini')\n")
+    for name in ("scratch/json.py", "scratch/other.py", "notes.txt", "notes.py", "local.ini"):
+        edited.edit(name, "\n")
+    edited.edit(".git/info/exclude", "local.ini\n")
+    assert commit(edited).exit_code == 0

@@ -2,7 +2,7 @@
 
 import pytest
 
-from breakswhen.actions.fixes import apply_fixups
+from breakswhen.actions.fixups import apply_fixups
 from breakswhen.change import Git
 from breakswhen.findings import Finding, Review, Severity
 from breakswhen.settings import Settings
@@ -123,7 +123,8 @@ def test_commits_that_are_not_checked_out_get_a_branch_that_is_never_overwritten
 def test_a_pull_requests_commits_are_brought_into_the_clone_for_its_branch(branch, tmp_path):
     clone = Repo.create(tmp_path / "clone", branch.env)
     clone.git("pull", str(branch.path), "main")
-    found = Finding("app.py", Severity.NIT, "logic", 0.9, "", "", (), 1, 1, "a = 1", fix="a = 2")
+    fix = {"fix": "a = 2", "fix_for": branch.git("rev-parse", "work:app.py")}
+    found = Finding("app.py", Severity.NIT, "logic", 0.9, "", "", (), 1, 1, "a = 1", **fix)
     git = Git.discover(clone.path, clone.env)
 
     with branch.change("main", "work") as change:

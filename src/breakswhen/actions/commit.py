@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from breakswhen.change import Git
+from breakswhen.change import Change, Git
 from breakswhen.change.git import GitError, decode_path, records
 from breakswhen.change.snapshot import with_private_index, write_index
-from breakswhen.errors import Error, UsageError
+from breakswhen.errors import Error, Refusal, UsageError
 from breakswhen.processes import scratch_folder
 
 _HAS_HOOK_RUN = (2, 36)
@@ -26,6 +26,8 @@ class Staged:
     """The tree of the user's index at that moment."""
     branch: str
     """The ref that HEAD named, or nothing if it was detached."""
+    untracked_files: tuple[str, ...]
+    """As `untracked`, with each folder's files in place of the folder."""
 
 
 def tree_to_commit(git: Git, *, only_staged: bool = False) -> Staged:
@@ -40,10 +42,26 @@ def tree_to_commit(git: Git, *, only_staged: bool = False) -> Staged:
         if not only_staged:
             private.run("add", "--update")
         tree = write_index(private)
-    others = git.run(
-        "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"
+    return Staged(
+        tree, parent, _untracked(git, "--directory", "--no-empty-directory"), index, branch, _untracked(git)
     )
-    return Staged(tree, parent, tuple(map(decode_path, records(others))), index, branch)
+
+
+def _untracked(git: Git, *flags: str) -> tuple[str, ...]:
+    return tuple(
+        map(decode_path, records(git.run("ls-files", "-z", "--others", "--exclude-standard", *flags)))
+    )
+
+
+def require_nothing_left_out(change: Change, staged: Staged) -> None:
+    """Refuse a change that names an untracked file, as an import does."""
+    from breakswhen.actions.left_out import mentions
+
+    if staged.untracked_files and (mention := next(mentions(change, staged.untracked_files), None)):
+        raise Refusal(
+            f"nothing was committed: {mention.file}:{mention.line} names the untracked {mention.target}",
+            remedy="`git add` that file, or list it in .gitignore if it is meant to stay out",
+        )
 
 
 def commit(git: Git, staged: Staged, message: str, environ: Mapping[str, str]) -> str:

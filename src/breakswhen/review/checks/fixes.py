@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from breakswhen.change.content import is_notebook
 from breakswhen.evidence.syntax import syntax_errors
 from breakswhen.findings import Edit, Finding
 from breakswhen.review.checks.names import missing_names
@@ -88,7 +89,7 @@ def _edit(place: Place, text: str) -> Edit:
 def _check(edits: Sequence[Edit], path: str, code: Code) -> None:
     if path not in code.change.head:
         raise _Unsafe("the file cannot be edited")
-    if path.lower().endswith(".ipynb"):
+    if is_notebook(path):
         raise _Unsafe("a notebook's cells are not lines of its file")
     in_order = sorted(edits, key=lambda edit: edit.line)
     if any(second.line <= first.end_line for first, second in pairwise(in_order)):

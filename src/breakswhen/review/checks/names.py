@@ -37,7 +37,7 @@ _GLOBAL_FUNCTIONS = ("php", "ruby", "swift")
 _MOST_NEIGHBOURS = 300
 
 
-def missing_names(path: str, before: Lines, after: Lines, tree: Tree) -> list[str]:
+def missing_names(path: str, before: Lines, after: Lines, tree: Tree | None = None) -> list[str]:
     """The names that `after` uses and nothing provides, but for those that `before` already used."""
     language = language_for(path)
     if not language or language.family not in BUILT_IN:
@@ -49,7 +49,7 @@ def missing_names(path: str, before: Lines, after: Lines, tree: Tree) -> list[st
         except (SyntaxError, ValueError, RecursionError):  # Written for a newer Python, or only an excerpt.
             pass
     missing = _unknown(language, old, new)
-    if missing and language.family in _SHARE_A_FOLDER:
+    if missing and tree and language.family in _SHARE_A_FOLDER:
         missing -= set(_defined_beside(path, language, tree))
     return sorted(missing)
 
