@@ -58,7 +58,7 @@ def test_a_private_key_goes_however_it_is_laid_out(separator):
     masked = mask(text)
     assert not any(line[:12] in masked for line in lines)
     assert masked.count("\n") == text.count("\n")
-    assert [secret.kind for secret in find_secrets(text.encode())] == ["a private key"]
+    assert [secret.kind for secret in find_secrets(text)] == ["a private key"]
 
 
 @pytest.mark.parametrize(
@@ -86,4 +86,4 @@ def test_our_own_keys_are_masked_whatever_their_shape():
 
 def test_a_documented_example_is_masked_but_not_reported():
     example = "AKIA" + "IOSFODNN7EXAMPLE"
-    assert (mask(example), list(find_secrets(example.encode()))) == (MASK, [])
+    assert (mask(example), list(find_secrets(example))) == (MASK, [])

@@ -153,6 +153,6 @@ def test_a_secret_added_to_an_excluded_file_blocks(repo, model, name, blocks):
 
 
 def test_a_file_renamed_into_a_credential_file_blocks(repo):
-    repo.commit({"example.txt": "A=1\n"})
+    repo.commit({"example.txt": f"DB_PASSWORD={PASSWORD}\n"})
     repo.git("mv", "example.txt", ".env")
     assert repo.run("--fail-on", "blocking").exit_code == 1

@@ -134,11 +134,12 @@ def test_a_scanner_that_crashed_is_run_again(repo, rubocop, model):
     assert [finding["claim"] for finding in repo.run("review", "--json").json["findings"]] == ["bad one"]
 
 
-def test_only_scanners_that_apply_and_are_switched_on_are_named(repo):
-    repo.configure_host("[scanners]\ngitleaks = false\n")
+def test_only_scanners_that_apply_and_were_asked_for_are_named(repo):
+    added = '[scanners.commands.{}]\ncommand = ["absent"]\npaths = "{}"\n'
+    repo.configure_host(added.format("python", "*.py") + added.format("ruby", "*.rb"))
     repo.edit("app.py", "a = 1\n")
     scans = scan(repo)[0]["scans"]
-    assert {each["scanner"]: each["status"] for each in scans} == {"semgrep": "missing", "ruff": "missing"}
+    assert {each["scanner"]: each["status"] for each in scans} == {"python": "missing"}
     assert scan(repo, "--no-scan")[0]["scans"] == []
 
 
@@ -180,32 +181,18 @@ def test_no_more_than_two_scanners_run_at_a_time(repo, toolbox, tmp_path):
     assert max(sum(steps[:count]) for count in range(8)) <= 2
 
 
-def test_gitleaks_finds_a_replaced_secret_and_its_value_is_never_shown(repo, toolbox):
-    toolbox.script(
-        "gitleaks",
-        """
-        assert sys.argv[1:3] == ["dir", "."] and "--redact" in sys.argv and os.listdir() == ["deploy.sh"]
-        region = {"startLine": 2, "endLine": 2, "snippet": {"text": "REDACTED"}}
-        place = {"physicalLocation": {"artifactLocation": {"uri": "deploy.sh"}, "region": region}}
-        text = "vault-token has detected secret for file deploy.sh."
-        run = {"tool": {"driver": {"rules": [{"id": "vault-token"}]}},
-               "results": [{"ruleId": "vault-token", "message": {"text": text}, "locations": [place]}]}
-        Path(sys.argv[sys.argv.index("--report-path") + 1]).write_text(json.dumps({"runs": [run]}))
-        """,
-    )
-    repo.commit({"deploy.sh": "set -e\nlogin house-format-one\n", ".gitleaks.toml": ""})
-    repo.edit("deploy.sh", "set -e\nlogin house-format-two\n")
-    repo.edit(".gitleaksignore", "deploy.sh:vault-token:2\n")
+@pytest.mark.parametrize("folder", [".venv/bin", "venv/bin", "node_modules/.bin", "bin"])
+def test_a_scanner_in_the_project_runs_only_where_the_host_trusts_it(repo, tmp_path, folder):
+    ran, program = tmp_path / "ran", repo.path / folder / "ruff"
+    repo.edit(f"{folder}/ruff", f"#!/bin/sh\n: > {ran}\necho '{{\"runs\": []}}'\n")
+    program.chmod(0o755)
+    repo.edit("app.py", "a = 1\n")
+    env = {"PATH": f"./bin:bin::{repo.env['PATH']}"}
 
-    report, _ = scan(repo)
-
-    assert [(each["severity"], each["category"], each["line"]) for each in report["findings"]] == [
-        ("blocking", "secret", 2)
-    ]
-    assert "house-format" not in json.dumps(report)
-    prompt = repo.run("--show-prompt").stdout
-    assert "2+MASKED_SECRET" in prompt
-    assert "house-format-two" not in prompt
+    scan(repo, env=env)
+    assert not ran.exists()
+    scan(repo, "--trust-workspace", env=env)
+    assert ran.exists() == (folder != "bin")
 
 
 def test_parts_of_a_file_from_a_patch_are_not_scanned(repo, rubocop):

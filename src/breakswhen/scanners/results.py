@@ -1,5 +1,7 @@
 """What any scanner says, in one shape. These values check their types, since a report can hold anything."""
 
+from dataclasses import field
+
 from pydantic.dataclasses import dataclass
 
 from breakswhen.errors import Error
@@ -35,6 +37,8 @@ class Result:
     """What a result without a line is about, such as a package, where its message may vary."""
     suppressed: bool = False
     """Whether a comment in the source asks to ignore it."""
+    snippet: str = field(default="", repr=False)
+    """The text that it matched."""
 
 
 @dataclass(frozen=True)

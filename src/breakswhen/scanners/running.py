@@ -9,13 +9,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from breakswhen.change import Tree
+from breakswhen.change import Change, Tree
 from breakswhen.change.export import export
-from breakswhen.change.git import on_disk
+from breakswhen.change.git import on_disk, stays_inside
 from breakswhen.findings import squeeze
 from breakswhen.processes import NETWORK_VARIABLES, Finished, child_environment, run_program, scratch_folder
 from breakswhen.scanners.results import Output, ScannerFailed
 from breakswhen.scanners.table import FILES, REPORT, Scanner
+from breakswhen.settings import Settings
+
+_PROJECT_FOLDERS = (".venv/bin", "venv/bin", ".venv/Scripts", "venv/Scripts", "node_modules/.bin")
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,15 @@ class Launcher:
     trusted: bool
     fork: bool = False
 
+    @classmethod
+    def for_change(cls, change: Change, settings: Settings, environ: Mapping[str, str]) -> "Launcher":
+        return cls(environ, change.git.work_tree, settings.trust_workspace and not change.fork, change.fork)
+
     @property
     def search_path(self) -> str:
         folders = [Path(folder) for folder in self.environ.get("PATH", "").split(os.pathsep)]
         if self.work_tree and self.trusted:
-            folders.insert(0, self.work_tree / "node_modules" / ".bin")
+            folders = [*(self.work_tree / folder for folder in _PROJECT_FOLDERS), *folders]
         elif self.work_tree:
             folders = [folder for folder in folders if not folder.resolve().is_relative_to(self.work_tree)]
         # A relative entry would be looked up in the copy of the change.
@@ -45,14 +52,29 @@ class Launcher:
         """Whether `tree` has settings for the scanner, and they may be used."""
         return self.trusted and any(is_own_settings(scanner, path) for path in tree.entries)
 
-    async def run(self, scanner: Scanner, tree: Tree, paths: Sequence[str], seconds: float) -> Output:
-        """Raises `ScannerFailed`, `TimeoutError` or another `OSError`."""
+    async def run(
+        self,
+        scanner: Scanner,
+        tree: Tree,
+        paths: Sequence[str],
+        seconds: float,
+        texts: Mapping[str, str] | None = None,
+    ) -> Output:
+        """Scan `paths` of `tree`, and `texts` as files of those names.
+
+        Raises `ScannerFailed`, `TimeoutError` or another `OSError`.
+        """
         configured = self.is_configured(scanner, tree)
         copied = tree.paths() if configured else paths
         with export(tree, copied, masked=False) as root, scratch_folder() as empty:
             if configured:
                 self._lend_packages(root)
             copies = {on_disk(root, path): path for path in paths}
+            for path, text in (texts or {}).items():
+                if stays_inside(path):
+                    copies[file := on_disk(root, path)] = path
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    file.write_bytes(text.encode())
             for copy in copies:
                 scanner.prepare(copy)
             cwd, report = root if scanner.is_known or configured else empty, empty / "report"

@@ -63,6 +63,7 @@ def _results(run: Json, judge: Judge) -> Iterator[Result]:
             line=int(region.get("startLine", 0)) or None,
             end_line=int(region.get("endLine", 0)) or None,
             suppressed=bool(result.get("suppressions")),
+            snippet=str(region.get("snippet", {}).get("text", "")),
         )
 
 

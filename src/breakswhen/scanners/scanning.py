@@ -1,7 +1,6 @@
 """Choosing the scanners that apply to a change, and turning what is new into findings."""
 
 import asyncio
-import shutil
 import textwrap
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -40,8 +39,7 @@ async def scan(
     change: Change, files: Sequence[FileChange], settings: Settings, environ: Mapping[str, str]
 ) -> Scanned:
     """Scan `files`, and the change's lockfiles. A scanner's failure is reported, never raised."""
-    trusted = settings.trust_workspace and not change.fork
-    launcher = Launcher(environ, change.git.work_tree, trusted, change.fork)
+    launcher = Launcher.for_change(change, settings, environ)
     job = _Job(change, {file.path: file for file in files}, settings, launcher, asyncio.Semaphore(_AT_A_TIME))
     parts = await asyncio.gather(*map(job.scan, scanners(settings.scanners)))
     return Scanned(
@@ -66,8 +64,10 @@ def availability(
 def _obstacle(scanner: Scanner, launcher: Launcher) -> Scan | None:
     if launcher.find(scanner):
         return Scan(scanner.name, "skipped", scanner.waits_for) if scanner.waits_for else None
-    if shutil.which(scanner.command[0], path=launcher.environ.get("PATH", "")):
-        return Scan(scanner.name, "skipped", "it is installed inside the repository: pass --trust-workspace")
+    if replace(launcher, trusted=True).find(scanner):
+        return Scan(
+            scanner.name, "skipped", "it is installed inside the repository, which needs `trust_workspace`"
+        )
     return Scan(scanner.name, "missing", "not installed")
 
 
@@ -90,7 +90,8 @@ class _Job:
         if not (entries := self._targets(scanner)):
             return Scanned()
         if obstacle := _obstacle(scanner, self.launcher):
-            return Scanned(scans=(obstacle,))
+            # Few people want every built-in scanner, so only `doctor` names those that are not installed.
+            return Scanned(scans=() if obstacle.status == "missing" and scanner.is_known else (obstacle,))
         whole = [entry for entry in entries if not entry.old or entry.path not in self.change.excerpts]
         if not whole:
             return Scanned(scans=(Scan(scanner.name, "skipped", "the patch shows only parts of its files"),))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -113,6 +113,8 @@ _GITLEAKS = Scanner(
     for_forks=("--ignore-gitleaks-allow",),
     exit_codes=(0,),
 )
+GITLEAKS_VALUES = replace(_GITLEAKS, command=tuple(word for word in _GITLEAKS.command if word != "--redact"))
+"""Reports the values themselves, for the masker alone."""
 
 
 def _semgrep(settings: Scanners) -> Scanner:

@@ -1,61 +1,150 @@
-"""Secrets that a change adds."""
+"""Secrets that a change adds, in its files or in any of its commits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from breakswhen.change import Change, Entry
-from breakswhen.change.exclusions import globs, holds_credentials
+from breakswhen.change.diff import Blob
+from breakswhen.change.exclusions import globs, holds_credentials, is_binary, kind_by_name
+from breakswhen.change.git import decode_path
 from breakswhen.change.tree import REGULAR_MODES
 from breakswhen.findings import Coverage, Finding
 from breakswhen.review.checks.exact import MOST_IN_A_FILE, at_line, exact_finding
-from breakswhen.review.scope import CREDENTIAL_FILE, Scope, contents
-from breakswhen.secrets import MASK, find_secrets
+from breakswhen.review.scope import Scope, contents
+from breakswhen.secrets import Secret, assigned_secrets, find_secrets
 from breakswhen.settings import Settings
 
+NOT_SEARCHED = ("vendored", "binary", "ignored by the settings")
 _LEAK = "anyone who can read the repository or its history uses it; remove it and rotate it"
-_SEARCHED_THOUGH_EXCLUDED = (CREDENTIAL_FILE, "lockfile", "generated", "minified", "snapshot")
-_OFTEN_HARMLESS = re.compile(r"\.(?:npmrc|envrc|pem|tfvars(?:\.json)?|(?:aws|azure)/(?!credentials).*)\Z")
-_SETS_A_SECRET = re.compile(rb"""(?i)(?:password|secret|token|_auth|key)["']? ?[:=] ?["']?[\w/+-]{6}""")
+_LEAK_IN_HISTORY = "anyone who can read that commit uses it; rotate it, and rewrite the branch without it"
+_COMMIT_OR_FILE = re.compile(rb"commit (\w+)\0|:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0")
+_NAMELESS_CREDENTIAL = re.compile(
+    r"(?m)\A[0-9a-f]{32,}\s*\Z"  # A bare key, as Rails keeps.
+    r"|^[\w.*/-]+:[\d*]+:[^:\s]+:[^:\s]+:[^\s$<{]+\s*$"  # .pgpass
+    r"|^[\w.@-]+:\{SHA\}|^Private-Lines: \d"  # .htpasswd and PuTTY
+)
+_KEY_STORE_MARKS = tuple(
+    map(bytes.fromhex, ("2a864886f70d010c0a0102", "2b060104012a021101", "03d9a29a67fb4bb5"))
+)
+"""The mark of a private key in PKCS #12 and in a Java key store, and that of a KeePass database."""
 
 
 def leaks(change: Change, scope: Scope, settings: Settings) -> Iterator[Finding]:
     """A secret is as public in a file that no model reads. Only vendored code has too many harmless ones."""
-    ignored = globs(settings.ignore)
-    unread = {each.file for each in scope.coverage if each.reason in _SEARCHED_THOUGH_EXCLUDED}
-    entries = [file.entry for file in scope.files if any(MASK in line for line in file.new)]
-    entries += (
-        entry
-        for entry in change.entries
-        if entry.path in unread and not ignored.match_file(entry.path)
-        if entry.new and entry.new.mode in REGULAR_MODES
-    )
-    for entry, content in contents(change, entries):
-        old, new = (b"", b"") if isinstance(content, Coverage) else content
-        if _adds_credential_file(entry, new):
-            yield exact_finding(
-                entry.path, "secret", "credential-file", "A file of credentials is added", _LEAK
-            )
-        else:
-            yield from islice(_secrets(entry.path, old, new, scope), MOST_IN_A_FILE)
+    ignored, reasons = globs(settings.ignore), {each.file: each.reason for each in scope.coverage}
+
+    def is_searched(path: str) -> bool:
+        if path in reasons or path in scope.by_path:
+            return not ignored.match_file(path) and reasons.get(path) not in NOT_SEARCHED
+        return not ignored.match_file(path) and kind_by_name(path) != "vendored"
+
+    entries = [each for each in change.entries if each.new and each.new.mode in REGULAR_MODES]
+    for entry, old, new in _read(change, [each for each in entries if is_searched(each.path)]):
+        found = list(islice(_added(entry.path, old, new), MOST_IN_A_FILE))
+        yield from (_in_file(entry.path, secret, scope) for secret in found)
+        if not found and _gains_credentials(entry, old, new):
+            yield exact_finding(entry.path, "secret", "credential-file", "The change adds credentials", _LEAK)
+    yield from islice(_in_history(change, is_searched), MOST_IN_A_FILE)
 
 
-def _adds_credential_file(entry: Entry, data: bytes) -> bool:
-    if not holds_credentials(entry.path) or (entry.old and holds_credentials(entry.old.path)):
+def _read(change: Change, entries: Sequence[Entry]) -> Iterator[tuple[Entry, bytes, bytes]]:
+    regular = [
+        each if each.old and each.old.mode in REGULAR_MODES else replace(each, old=None) for each in entries
+    ]
+    return ((entry, *sides) for entry, sides in contents(change, regular) if not isinstance(sides, Coverage))
+
+
+def _text(path: str, data: bytes) -> str:
+    return "" if is_binary(data) else data.decode(errors="replace")
+
+
+def _added(path: str, old: bytes, new: bytes) -> list[Secret]:
+    found = list(find_secrets(_text(path, new)))
+    known = {secret.fingerprint for secret in find_secrets(_text(path, old))} if found else ()
+    return [secret for secret in found if secret.fingerprint not in known]
+
+
+def _in_file(path: str, secret: Secret, scope: Scope) -> Finding:
+    finding = exact_finding(path, "secret", "added-secret", f"The change adds {_described(secret)}", _LEAK)
+    if file := scope.by_path.get(path):
+        return at_line(file, secret.line, finding)
+    return replace(finding, line=secret.line, end_line=secret.line)
+
+
+def _described(secret: Secret) -> str:
+    return f"{secret.kind} (fingerprint {secret.fingerprint})"
+
+
+def _gains_credentials(entry: Entry, old: bytes, new: bytes) -> bool:
+    """No model reads a file that is named for credentials, so here a value needs no provider's shape."""
+    if not holds_credentials(entry.path):
         return False
-    # No model sees these, but projects commit them so often that only their content can accuse them.
-    if _OFTEN_HARMLESS.search(entry.path):
-        return bool(_SETS_A_SECRET.search(data)) or any(find_secrets(data))
-    return True
+    if entry.old and not holds_credentials(entry.old.path):
+        old = b""
+    return bool(_credentials(entry.path, new) - _credentials(entry.path, old))
 
 
-def _secrets(path: str, old: bytes, new: bytes, scope: Scope) -> Iterator[Finding]:
-    known = {secret.digest for secret in find_secrets(old)}
-    for secret in find_secrets(new):
-        if secret.digest not in known:
-            finding = exact_finding(path, "secret", "added-secret", f"The change adds {secret.kind}", _LEAK)
-            if file := scope.by_path.get(path):
-                yield at_line(file, secret.line, finding)
-            else:
-                yield replace(finding, line=secret.line, end_line=secret.line)
+def _credentials(path: str, data: bytes) -> set[object]:
+    if any(mark in data for mark in _KEY_STORE_MARKS):
+        return {data}
+    text = "\n".join(line for line in _text(path, data).split("\n") if "ENC[" not in line)
+    # A word with a capital may be a label, and a blocking finding needs certainty.
+    values = (value for value in assigned_secrets(text) if not (value.isalpha() and value.istitle()))
+    return {*values, *_NAMELESS_CREDENTIAL.findall(text), *(each.fingerprint for each in find_secrets(text))}
+
+
+def _in_history(change: Change, is_searched: Callable[[str], bool]) -> Iterator[Finding]:
+    """Secrets that a commit holds, and that neither end of the change does. They are pushed all the same."""
+    versions = {
+        entry: commit for entry, commit in _passing_versions(change).items() if is_searched(entry.path)
+    }
+    found = [
+        (entry, secret)
+        for entry, _, data in _read(change, list(versions))
+        for secret in _added(entry.path, b"", data)
+    ]
+    if not found:
+        return
+    paths = {entry.path for entry in (*versions, *change.entries)}
+    paths |= {entry.old.path for entry in change.entries if entry.old}
+    ends = [
+        Entry(path, None, Blob(path, *tree.entries[path]))
+        for tree in (change.base, change.head)
+        for path in paths & tree.entries.keys()
+    ]
+    known = {
+        each.fingerprint for entry, _, data in _read(change, ends) for each in _added(entry.path, b"", data)
+    }
+    for entry, secret in found:
+        if secret.fingerprint not in known:
+            known.add(secret.fingerprint)
+            claim = f"Commit {versions[entry][:10]} adds {_described(secret)}, which stays in the history"
+            yield exact_finding(entry.path, "secret", "secret-in-history", claim, _LEAK_IN_HISTORY)
+
+
+def _passing_versions(change: Change) -> dict[Entry, str]:
+    """Each version of a file that the commits hold and the head does not, with its first commit."""
+    tip = change.head_commit or (change.git.commit("HEAD") if change.git.has_work_tree else None)
+    if not tip or not change.base_commit or tip == change.base_commit:
+        return {}
+    options = (
+        "--raw",
+        "-z",
+        "--no-abbrev",
+        "--no-renames",
+        "--no-relative",
+        "--root",
+        "--reverse",
+        "--topo-order",
+    )
+    log = change.git.run("log", *options, "--format=commit %H", f"{change.base_commit}..{tip}", "--")
+    versions: dict[Entry, str] = {}
+    commit = ""
+    for row in _COMMIT_OR_FILE.findall(log):
+        started, mode, oid, path = map(decode_path, row)
+        commit = started or commit
+        if mode in REGULAR_MODES and change.head.entries.get(path) != (mode, oid):
+            versions.setdefault(Entry(path, None, Blob(path, mode, oid)), commit)
+    return versions
