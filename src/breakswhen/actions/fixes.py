@@ -15,7 +15,7 @@ from breakswhen.change.content import as_utf8
 from breakswhen.change.git import on_disk, stays_inside
 from breakswhen.errors import Error, UsageError
 from breakswhen.findings import Finding
-from breakswhen.store.clone import clone_folder, locked
+from breakswhen.store.clone import clone_folder, lock_clone
 
 FORMAT = 1
 _JOURNAL = "applied-fixes.json"
@@ -39,7 +39,7 @@ def apply_fixes(findings: Sequence[Finding], git: Git, *, dry_run: bool = False)
     """Edit the files, each of which must be as it was reviewed, but for the fixes of earlier calls."""
     _require_fixes(findings, git)
     folder, groups = clone_folder(git), by_file(findings)
-    with nullcontext() if dry_run else locked(folder):
+    with nullcontext() if dry_run else lock_clone(git):
         journal, contents, diffs = _read_journal(folder / _JOURNAL), {}, []
         for path, group in groups.items():
             data, done = _as_reviewed(path, group, git, journal)

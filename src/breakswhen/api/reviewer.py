@@ -1,7 +1,9 @@
 """The one place where a change, settings, models and history are put together."""
 
+import asyncio
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -17,7 +19,7 @@ from breakswhen.change import Change, Git
 from breakswhen.change.policy import Policy
 from breakswhen.change.targets import open_commits, open_uncommitted
 from breakswhen.errors import Refusal, UsageError
-from breakswhen.findings import History, Review
+from breakswhen.findings import Finding, History, Review
 from breakswhen.secrets import Masker
 from breakswhen.settings import REPOSITORY_FILE, Settings, Sources
 from breakswhen.stats.ledger import ActivityLog
@@ -29,6 +31,8 @@ from breakswhen.store.last_review import LastReview
 from breakswhen.trace import Trace
 
 if TYPE_CHECKING:
+    from breakswhen.actions.fixes import AppliedFixes
+    from breakswhen.actions.fixups import Fixups
     from breakswhen.engines import Gateway
 
 MAX_INTENT = 20_000
@@ -202,6 +206,34 @@ class Reviewer:
         removed = dismissals.remove(git, [str(name) for name in names])
         _ledger(git).add_fate([each.finding_id for each in removed], "open")
         return removed
+
+    def fix(self, numbers: Sequence[int], *, dry_run: bool = False) -> "AppliedFixes":
+        """Apply the fixes of these findings of the last review to the work tree: all of them, or none."""
+        from breakswhen.actions.fixes import apply_fixes
+
+        git = self.git()
+        applied = apply_fixes(LastReview.pick(git, numbers), git, dry_run=dry_run)
+        if not dry_run:
+            _ledger(git).add_fate([each.id for each in applied.findings], "fixed")
+        return applied
+
+    def apply_fixups(self, review: Review, job: ReviewJob) -> "Fixups":
+        """Apply the fixes up to `fixup_severity` of the review that `job` has just made."""
+        from breakswhen.actions.fixups import apply_fixups
+
+        git = self.git()
+        applied = apply_fixups(review, job.change, job.settings, git, self.environ)
+        _ledger(git).add_fate([each.id for each in applied.findings], "fixed")
+        return applied
+
+    def recheck(self, findings: Sequence[Finding]) -> dict[str, bool]:
+        """By id, whether each finding's proof passes on the work tree. One that cannot run is left out."""
+        from breakswhen.review.prove import rerun
+
+        with self._open_change(Uncommitted()) as change:
+            settings = self.sources.settings(change.repository_settings())
+            with ThreadPoolExecutor(1) as thread:  # The caller's thread may be running an event loop.
+                return thread.submit(asyncio.run, rerun(findings, change, settings, self.environ)).result()
 
     def git(self) -> Git:
         """The repository at `directory`. Raises `UsageError` if there is none."""

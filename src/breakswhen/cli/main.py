@@ -14,7 +14,9 @@ from breakswhen.cli.streams import standard_streams
 # Listed here so that `--help` imports none of them.
 COMMANDS: Mapping[str, str] = {
     "review": "Review a change or a pull request. This is the default.",
+    "fix": "Apply the fixes of findings in the last review.",
     "dismiss": "Hide findings of the last review, and teach later ones why.",
+    "stats": "Count the findings raised, fixed and dismissed, and their cost.",
     "ask": "Ask a question about a change.",
     "describe": "Write a pull request description.",
     "docstrings": "Write docstrings for the changed code.",

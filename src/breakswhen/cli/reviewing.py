@@ -72,10 +72,8 @@ def _local(host: Host, options: Options) -> int:
 
 
 def _fix_up(review: Review, job: ReviewJob, host: Host) -> None:
-    from breakswhen.actions.fixes import apply_fixups
-
     try:
-        host.tell(apply_fixups(review, job.change, job.settings, host.reviewer.git(), os.environ))
+        host.tell(host.reviewer.apply_fixups(review, job).message)
     except Error as error:
         error.exit_code = review.exit_code or error.exit_code
         raise
@@ -83,7 +81,7 @@ def _fix_up(review: Review, job: ReviewJob, host: Host) -> None:
 
 def _commit(host: Host, options: Options) -> int:
     from breakswhen.actions.assists import write_message
-    from breakswhen.actions.commit import commit, tree_to_commit
+    from breakswhen.actions.commit import commit, require_nothing_left_out, tree_to_commit
 
     git = host.reviewer.git()
     staged = tree_to_commit(git, only_staged=options["staged"])
@@ -97,6 +95,7 @@ def _commit(host: Host, options: Options) -> int:
         if review.exit_code or review.status != "complete":
             host.tell("Nothing was committed.")
             return review.exit_code
+        require_nothing_left_out(job.change, staged)
         message = options["message"] or asyncio.run(write_message(job.change, job.settings, job.gateway))
     host.tell(commit(git, staged, message, os.environ))
     return 0
