@@ -26,6 +26,7 @@ from breakswhen.review.plan import plan_for
 from breakswhen.review.rank import muting
 from breakswhen.review.setup import Briefing, Setup
 from breakswhen.review.tools import tools_for
+from breakswhen.scanners import learn_secrets
 from breakswhen.settings import Settings
 
 Kind = Literal["ask", "describe", "docstrings", "tests"]
@@ -67,6 +68,8 @@ async def assist(
         raise UsageError("the question is empty")
     if len(question) > MAX_QUESTION:
         raise Refusal(f"the question is longer than {MAX_QUESTION:,} characters")
+    await learn_secrets(change, settings, gateway.environ)
+    question = change.head.masker.mask(question)
     task = prompts.text(f"assists/{kind}") + (f"\n\nThe question:\n{question.strip()}" if question else "")
     background = {
         "open findings": _open_findings(history, settings) if history and kind in ("ask", "tests") else "",
@@ -77,6 +80,7 @@ async def assist(
 
 async def write_message(change: Change, settings: Settings, gateway: Gateway) -> str:
     """A commit message in the manner of the project's recent ones."""
+    await learn_secrets(change, settings, gateway.environ)
     start = change.base_commit
     subjects = change.git.text("log", "--no-merges", "-10", "--format=%s", start, "--") if start else ""
     task = prompts.text("assists/message")
@@ -114,14 +118,16 @@ async def _write(
 
 def _setup(kind: str, change: Change, settings: Settings, gateway: Gateway) -> Setup:
     if not change.entries:
-        raise UsageError("there are no changes to write about", remedy="name a branch's work with --base REF")
+        raise UsageError("there are no changes to write about", remedy="name a branch's work with `base`")
     setup = Setup.of(change, settings.model_copy(update={"scan": False}), gateway, Briefing(), sending=False)
     if not setup.scope.files and kind in _FILE_BY_FILE:
         raise UsageError(f"every changed file is excluded, so there is no code to write {kind} for")
     # Unlike a review, this asks a model even where every file is excluded.
     setup = replace(setup, panel=gateway.panel(setup.settings.model))
     if not setup.panel.models:
-        remedy = "give the message with -m" if kind == "message" else "set a provider's key, or pass --model"
+        remedy = (
+            "give the message with -m" if kind == "message" else "set a provider's key, or name a `model`"
+        )
         raise UsageError("there is no model to write it", remedy=remedy)
     return setup
 

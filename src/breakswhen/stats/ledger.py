@@ -30,8 +30,8 @@ class ActivityLog:
     def add_review(self, review: Review, today: date) -> None:
         """A repeat that called no model and has no news adds nothing."""
         with suppress(OSError):
-            before, day = self.read().findings, today.isoformat()
-            unchanged = set(before)
+            before = self.read().findings if review.findings or review.closed or review.hidden else ()
+            unchanged, day = set(before), today.isoformat()
             news = [each for each in after_review(before, review, day) if each not in unchanged]
             spending = [Spending(day, call.usage.cost_usd) for call in review.calls]
             if news or spending:
@@ -46,13 +46,15 @@ class ActivityLog:
         findings: dict[str, FindingRecord] = {}
         spending: list[Spending] = []
         unread = 0
-        for line in filter(None, self.file.read_bytes().splitlines() if self.file.exists() else ()):
+        text = self.file.read_text(encoding="utf-8", errors="replace") if self.file.exists() else ""
+        for line in filter(None, text.split("\n")):
             try:
                 records, spent = _parse(json.loads(line), findings)
             except (ValueError, TypeError, KeyError, AttributeError):
                 unread += 1
                 continue
-            findings.update((each.id, each) for each in records)
+            for each in records:
+                findings[each.id] = each
             spending += spent
         note = f"left out {count(unread, 'line')} of {self.file}: damaged, or written by a later version"
         return Activity(tuple(findings.values()), tuple(spending), (note,) if unread else ())
