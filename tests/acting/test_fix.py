@@ -46,7 +46,7 @@ def test_it_shows_the_diff_and_applies_just_that_fix(reviewed, model):
 @pytest.mark.parametrize("commands", [[(1, 2)], [(1,), (2,)], [(2,), (1, 1)]])
 def test_fixes_to_one_file_work_together_or_in_turn(reviewed, commands):
     assert [reviewed.run("fix", *numbers).exit_code for numbers in commands] == [0] * len(commands)
-    assert "already applied" in reviewed.run("fix", 1).stderr
+    assert "#1 is stale" in reviewed.run("fix", 1).stderr
     assert read(reviewed) == b"import os\n\na = 2\na += 1\nb = 2\nc = os.sep\n"
 
 
@@ -63,6 +63,14 @@ def test_an_edit_since_the_review_is_never_lost(reviewed, earlier):
     reviewed.edit("app.py", mine := read(reviewed) + b"mine = 1\n")
     run = reviewed.run("fix", 2)
     assert (run.exit_code, "is not what was reviewed" in run.stderr, read(reviewed)) == (2, True, mine)
+
+
+def test_a_fix_that_keeps_its_line_is_not_applied_twice(repo, model):
+    repo.edit("app.py", "a = 1\n")
+    model.finds(finding("app.py", "a = 1", fix="a = 1\na += 1"))
+    repo.run("review")
+    repo.run("fix", 1)
+    assert ("already applied" in repo.run("fix", 1).stderr, read(repo)) == (True, b"a = 1\na += 1\n")
 
 
 def test_a_delete_fix_does_not_move_to_the_same_line_elsewhere(repo, model):
