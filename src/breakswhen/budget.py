@@ -6,13 +6,15 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from breakswhen.errors import Refusal
+from breakswhen.phrases import dollars
 
 CHARACTERS_PER_TOKEN = 4
+"""In ASCII. Other scripts take more tokens, about in step with their bytes in UTF-8."""
 
 
 def estimate_tokens(text: str) -> int:
     """A typical count, for sizing prompts. A reservation needs a worst case instead."""
-    return -(-len(text) // CHARACTERS_PER_TOKEN)
+    return -(-len(text.encode(errors="replace")) // CHARACTERS_PER_TOKEN)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class Call:
-    """One request to a model, as `--usage-detail` lists it."""
+    """One request to a model, and what it used."""
 
     model: str
     purpose: str
@@ -93,7 +95,7 @@ class Budget:
         """Whether `owner` could have `need`, and leave the others enough. Calls can wait their turn."""
         needs = (self._earmarks | {owner: need}).values()
         largest = max((each.worst_call for each in needs), key=lambda call: (call.cost_usd or 0, call.tokens))
-        return not self._passed_cap(sum((each.expected for each in needs), largest))
+        return self.admits(sum((each.expected for each in needs), largest))
 
     @asynccontextmanager
     async def reserve(self, worst_case: Usage) -> AsyncIterator[Reservation]:
@@ -109,19 +111,25 @@ class Budget:
             self.spent += reservation.charge
             self._held.pop(reservation).set()
 
+    def admits(self, usage: Usage) -> bool:
+        return not self._passed_cap(usage)
+
     def _passed_cap(self, more: Usage) -> str | None:
         total = self.spent + more
         if (total.cost_usd or 0) > self.max_cost:
-            return "--max-cost"
-        return "--max-tokens" if total.tokens > self.max_tokens else None
+            return "max_cost"
+        return "max_tokens" if total.tokens > self.max_tokens else None
 
     def _refuse_if_hopeless(self, call: Usage) -> None:
-        if not (flag := self._passed_cap(call)):
+        if not (cap := self._passed_cap(call)):
             return
-        if flag == "--max-cost":
+        if cap == "max_cost":
             left = max(0.0, self.max_cost - (self.spent.cost_usd or 0))
-            cause = f"could cost ${call.cost_usd or 0:.2f}, and ${left:.2f} of ${self.max_cost:.2f} is left"
+            cost = dollars(call.cost_usd or 0)
+            cause = f"could cost {cost}, and {dollars(left)} of {dollars(self.max_cost)} is left"
         else:
             left = max(0, self.max_tokens - self.spent.tokens)
             cause = f"could use {call.tokens:,} tokens, and {left:,} of {self.max_tokens:,} are left"
-        raise Refusal(f"over budget ({flag}): the next call {cause}", remedy=f"raise {flag}, or review less")
+        raise Refusal(
+            f"over budget (`{cap}`): the next call {cause}", remedy=f"raise `{cap}`, or review less"
+        )

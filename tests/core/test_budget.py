@@ -6,7 +6,7 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from breakswhen.budget import Budget, Usage
+from breakswhen.budget import Budget, Usage, estimate_tokens
 from breakswhen.errors import Refusal
 
 calls = st.tuples(
@@ -42,6 +42,10 @@ def test_what_is_billed_never_passes_either_cap(plan, most_tokens, most_64ths):
 
     asyncio.run(together())
     assert sum(billed) <= budget.spent.tokens <= min(most_tokens, most_64ths)
+
+
+def test_a_chinese_character_counts_for_three_times_an_ascii_one():
+    assert (estimate_tokens("word" * 100), estimate_tokens("处理失败" * 100)) == (100, 300)
 
 
 def test_a_call_waits_for_others_to_settle_before_it_is_refused():

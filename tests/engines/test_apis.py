@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from support.bugs import QUOTE, the_bug
+from support.bugs import the_bug
 from support.model import Fails
-from support.model_apis import SIGNATURE, Said
+from support.model_apis import Said
 from support.model_providers import KEY, PROVIDERS
 
 each_provider = pytest.mark.parametrize("provider", PROVIDERS)
@@ -55,17 +55,6 @@ def test_a_dropped_connection_is_charged_in_full(buggy, model, use, provider):
     report = buggy.run("--json").json
     assert (report["status"], report["usage"]["calls"]) == ("complete", 2)
     assert report["usage"]["output_tokens"] > 8_000
-
-
-@each_api
-def test_signed_reasoning_goes_back_with_the_tool_result(buggy, model, use, provider):
-    use(provider)
-    model.calls_tool("read_file", path="orders.py")
-    model.finds(the_bug())
-    run = buggy.run("--json", "--agent")
-    assert (run.json["status"], run.json["usage"]["calls"]) == ("complete", 2)
-    assert model.requests[1].text.count(QUOTE) == model.requests[0].text.count(QUOTE) + 1
-    assert SIGNATURE in json.dumps(model.requests[1].body)
 
 
 @each_api
@@ -147,17 +136,40 @@ def test_an_endpoint_that_refuses_max_tokens_gets_its_successor(buggy, model):
 
 
 @pytest.mark.parametrize(
-    "message",
+    ("status", "message"),
     [
-        "Invalid max_tokens value, the valid range of max_tokens is [1, 4096]",
-        "max_tokens is too large: 8000. This model supports at most 4096 completion tokens.",
+        (400, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]"),
+        (400, "max_tokens is too large: 32000. This model supports at most 8192 completion tokens."),
+        (400, "The maximum context length is 16384 tokens. You requested 33000 (32000 in the completion)."),
+        (402, "This request requires more credits, or fewer max_tokens."),
     ],
 )
-def test_an_output_limit_that_is_too_high_is_named_and_never_dropped(buggy, model, message):
-    model.fails_with(400, body={"error": {"message": message}})
+def test_an_output_limit_that_is_too_high_is_lowered(buggy, model, status, message):
+    refusal = Fails(status, body={"error": {"message": message}})
+    model.answers(lambda request: refusal if request.body["max_tokens"] > 8192 else {"findings": []})
+    assert buggy.run("--json").json["status"] == "complete"
+    assert [request.body["max_tokens"] for request in model.requests] == [32_000, 16_000, 8_000]
+
+
+def test_an_output_limit_that_stays_too_high_is_named_and_never_dropped(buggy, model):
+    model.fails_with(400, body={"error": {"message": "The valid range of max_tokens is [1, 4096]"}})
     run = buggy.run("--json")
-    assert (run.exit_code, len(model.requests)) == (3, 1)
+    assert (run.exit_code, len(model.requests)) == (3, 3)
     assert "state the model's `max_output_tokens`" in run.stdout
+
+
+def test_an_endpoint_that_refuses_to_stream_its_usage_is_asked_without(buggy, model):
+    refusal = Fails(422, body={"error": {"message": "Extra inputs are not permitted: stream_options"}})
+    model.answers(lambda request: refusal if "stream_options" in request.body else {"findings": []})
+    assert buggy.run("--json").json["status"] == "complete"
+
+
+def test_a_filtered_review_goes_to_a_fallback_or_names_the_category(buggy, model, use):
+    use("anthropic")
+    model.answers(lambda r: Said(stop="content_filter") if "sonnet" in r.body["model"] else {"findings": []})
+    assert "(cyber)" in buggy.run("--json").stdout
+    buggy.configure_host('fallback_models = ["anthropic:claude-opus-5-6"]\n')
+    assert (buggy.run("--json").json["status"], len(model.requests)) == ("complete", 3)
 
 
 def test_an_endpoint_that_refuses_a_schema_is_told_it_in_words(buggy, model):

@@ -42,10 +42,28 @@ def test_openais_account_and_headers_reach_nobody_else(buggy, model, use, provid
     assert "stray" not in str(model.requests[0].headers)
 
 
-@pytest.mark.parametrize(("name", "has_price"), [("gpt-6.2-sol", True), ("gpt-oss-20b", False)])
+@pytest.mark.parametrize(
+    ("name", "has_price"),
+    [
+        ("gpt-6.2-sol", True),
+        ("claude-sonnet-5-6", True),
+        ("anthropic/Claude-Opus-5.6:nitro", True),
+        ("bedrock/us.anthropic.claude-sonnet-4-5-20250929-v1:0", True),
+        ("models/gemini-3.8-flash", True),
+        ("gpt-oss-20b", False),
+    ],
+)
 def test_a_proxy_passes_on_the_makers_price_but_open_weights_have_none(buggy, model, name, has_price):
     usage = buggy.run("--json", "--model", f"openai-compatible:{name}").json["usage"]
     assert (usage["calls"], usage["cost_usd"] is not None) == (1, has_price)
+
+
+def test_a_cap_that_the_user_set_is_refused_until_the_price_is_known(buggy, model):
+    run = buggy.run("--max-cost", "0.05")
+    assert (run.exit_code, model.requests) == (2, [])
+    assert "price = {" in run.stderr
+    buggy.configure_host('[models.m]\nmodel = "openai-compatible:m"\nprice = { input = 0, output = 0 }\n')
+    assert buggy.run("--max-cost", "0.05", "--model", "m").exit_code == 0
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 
 from support.bugs import the_bug
 from support.model import Fails
+from support.model_apis import Said
 from support.model_providers import KEY
 
 REVIEW = json.dumps({"findings": [the_bug()]}, indent=1)
@@ -24,6 +25,16 @@ def events(repo, name):
         f"```json {REVIEW}```",
         f"\ufeff {REVIEW}",
         f"<think>\n{{}} would not do.\n</think>\n{REVIEW}",
+        f'A draft:\n{{"findings": []}}\nNo, it crashes.</think>{REVIEW}',
+        f"<think>The code strips </think> from\n{{text}}.</think>\n```json\n{REVIEW}\n```",
+        json.dumps(
+            {
+                "findings": [
+                    the_bug(claim="It keeps <think>"),
+                ],
+                "summary": "Drops </think> {x}",
+            }
+        ),
     ],
 )
 def test_a_reply_with_wrapping_is_read(buggy, model, text):
@@ -33,7 +44,17 @@ def test_a_reply_with_wrapping_is_read(buggy, model, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["{}", "", "Looks good!", '{"summary": "Fine."}', REVIEW[:-4], "[]", '{"a":' * 5_000 + "}"],
+    [
+        "{}",
+        "",
+        "Looks good!",
+        '{"summary": "Fine."}',
+        REVIEW[:-4],
+        "[]",
+        '{"a":' * 5_000 + "}",
+        '{"findings": []} No.</think>It crashes',
+        '<think>\n{"findings": []}',
+    ],
     ids=len,
 )
 def test_an_unusable_reply_gets_one_more_try_and_is_never_stored(buggy, model, text):
@@ -156,6 +177,52 @@ def test_a_prompt_past_the_window_is_split(buggy, model, use, provider, message)
     model.answers(lambda r: too_long if "a_9 =" in r.text and "b_290 =" in r.text else {"findings": []})
     report = buggy.run("--json").json
     assert (report["status"], report["usage"]["calls"], len(model.requests)) == ("complete", 2, 3)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Said('{"findings": []}', input_tokens=4_096),
+        Said('{"findings": []}', input_tokens=1_500),
+        Said(stop="length"),
+        Fails(
+            429, body={"error": {"message": "Request too large for m on tokens per min (TPM): Limit 5000"}}
+        ),
+    ],
+    ids=[
+        "prompt cut at a context size",
+        "prompt cut elsewhere",
+        "reply cut twice",
+        "never under the rate limit",
+    ],
+)
+def test_a_change_that_the_model_cannot_take_whole_is_split_or_else_does_not_pass(buggy, model, reply):
+    for name in "ab":
+        buggy.edit(f"{name}.py", "".join(f"{name}_{number} = f({number})\n" for number in range(500)))
+    model.answers(lambda r: reply if "a_9 =" in r.text and "b_490 =" in r.text else {"findings": [the_bug()]})
+    report = buggy.run("--json").json
+    assert (report["status"], len(report["findings"])) == ("complete", 1)
+    model.answers(
+        lambda r: reply if not isinstance(reply, Said) or reply.stop != "stop" else cut_to_a_third(r)
+    )
+    assert buggy.run("--json", "--no-cache").json["status"] != "complete"
+
+
+def cut_to_a_third(request):
+    return Said('{"findings": []}', input_tokens=len(request.text) // 12)
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize(
+    ("code", "attempts", "words"), [(502, 4, "502"), ("429", 4, "429"), (402, 1, "Upstream")]
+)
+def test_an_error_inside_a_200_counts_as_its_own_status(buggy, model, code, attempts, words, streamed):
+    model.answers(
+        lambda _: Fails(200, body={"error": {"code": code, "message": "Upstream"}}, streamed=streamed)
+    )
+    run = buggy.run("--json")
+    assert (run.exit_code, len(model.requests)) == (3, attempts)
+    assert words in run.json["reasons"][0]
 
 
 def test_a_fallback_of_the_same_provider_answers_and_is_named(buggy, model):

@@ -78,6 +78,14 @@ def test_each_round_repeats_the_one_before_byte_for_byte(model, connect, provide
     assert all(mark in json.dumps(request.body) for request in model.requests)
 
 
+@pytest.mark.parametrize("provider", ["anthropic", "openai", "google", "bedrock"])
+def test_signed_reasoning_goes_back_with_the_results(model, connect, provider):
+    model.replies_with(Said(json.dumps({"looks": [look("list")]}), reasons=True))
+    model.finds()
+    ask(connect(provider))
+    assert SIGNATURE in json.dumps(model.requests[1].body)
+
+
 def test_signed_reasoning_goes_back_only_to_the_model_that_made_it(model, connect):
     model.replies_with(Said(json.dumps({"looks": [look("list")]}), reasons=True))
     model.answers(lambda request: Fails(503) if "sonnet" in request.body["model"] else {"summary": ""})

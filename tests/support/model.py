@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from support.model_apis import APIS, Said, whole
+from support.model_apis import APIS, Said, sse, whole
 
 _LABELS = {"role", "type", "id", "call_id", "tool_call_id", "tool_use_id"}
 
@@ -53,6 +53,7 @@ class Fails:
     status: int | None
     headers: dict | None = None
     body: object = None
+    streamed: bool = False
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -139,7 +140,8 @@ class _Handler(BaseHTTPRequestHandler):
             elif reply.status:
                 headers = {"Retry-After": "0"} if reply.headers is None else reply.headers
                 error = {"error": {"type": "error", "code": reply.status, "message": "scripted failure"}}
-                self._send(reply.status, headers, *whole(reply.body or error), request)
+                written = sse([reply.body]) if reply.streamed else whole(reply.body or error)
+                self._send(reply.status, headers, *written, request)
             else:
                 self.close_connection = True
 

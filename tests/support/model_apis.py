@@ -23,6 +23,10 @@ class Said:
     reasons: bool = False
     """Whether signed reasoning comes before the text."""
 
+    @property
+    def pieces(self):
+        return self.text[:9], self.text[9:]
+
     def reason(self, stop, length, tool, refused):
         return {"stop": tool if self.tool else stop, "length": length, "content_filter": refused}[self.stop]
 
@@ -65,19 +69,22 @@ class Chat:
         return schema, body["messages"]
 
     def write(self, said, path, body):
-        assert not body.get("stream")
-        message = {"role": "assistant", "content": said.text}
+        assert body["stream"]
+        last = {}
         if said.tool:
             function = {"name": said.tool, "arguments": json.dumps(said.arguments)}
-            call = {"id": f"call_{said.input_tokens}", "type": "function", "function": function}
-            message |= {"tool_calls": [call], "reasoning_content": SIGNATURE}
+            call = {"index": 0, "id": f"call_{said.input_tokens}", "type": "function", "function": function}
+            last = {"tool_calls": [call], "reasoning_content": SIGNATURE}
         reason = said.reason("stop", "length", "tool_calls", "content_filter")
         usage = {"prompt_tokens": said.input_tokens, "completion_tokens": said.output_tokens}
-        return whole(
-            {"id": "chat", "object": "chat.completion", "created": 1, "model": body["model"]}
-            | {"choices": [{"index": 0, "message": message, "finish_reason": reason}]}
-            | {"usage": usage | {"total_tokens": sum(usage.values())}}
-        )
+        chunk = {"id": "chat", "object": "chat.completion.chunk", "created": 1, "model": body["model"]}
+        choices = [{"delta": {"content": piece}} for piece in said.pieces] + [
+            {"delta": last, "finish_reason": reason}
+        ]
+        events = [chunk | {"choices": [{"index": 0} | choice]} for choice in choices]
+        if body.get("stream_options"):
+            events.append(chunk | {"choices": [], "usage": usage | {"total_tokens": sum(usage.values())}})
+        return sse(events)
 
 
 class Messages:
@@ -118,6 +125,8 @@ class Messages:
             events.append({"type": "content_block_delta", "index": index, "delta": delta})
             events.append({"type": "content_block_stop", "index": index})
         stop = {"stop_reason": said.reason("end_turn", "max_tokens", "tool_use", "refusal")}
+        if said.stop == "content_filter":
+            stop["stop_details"] = {"type": "refusal", "category": "cyber"}
         events.append(
             {"type": "message_delta", "delta": stop, "usage": {"output_tokens": said.output_tokens}}
         )
@@ -141,6 +150,10 @@ class Responses:
         items = [
             {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]}
         ]
+        if said.reasons:
+            items.insert(
+                0, {"type": "reasoning", "id": f"rs_{name}", "summary": [], "encrypted_content": SIGNATURE}
+            )
         if said.tool:
             call = {"type": "function_call", "id": f"fc_{name}", "call_id": f"call_{name}", "name": said.tool}
             reasoning = {
@@ -165,8 +178,7 @@ class Responses:
         opened = {"id": "resp_1", "object": "response", "created_at": 1, "model": body["model"], "output": []}
         done = opened | {"status": status, "output": items, "usage": usage}
         done["incomplete_details"] = reason and {"reason": reason}
-        if not body.get("stream"):
-            return whole(done)
+        assert body["stream"]
         events = [{"type": "response.created", "response": opened | {"status": "in_progress"}}]
         for index, item in enumerate(items):
             where = {"output_index": index}
@@ -194,8 +206,9 @@ class Gemini:
         ]
 
     def write(self, said, path, body):
+        signed = {"thoughtSignature": SIGNATURE} if said.reasons else {}
         call = {"functionCall": {"name": said.tool, "args": said.arguments}, "thoughtSignature": SIGNATURE}
-        content = {"role": "model", "parts": [call if said.tool else {"text": said.text}]}
+        content = {"role": "model", "parts": [call if said.tool else {"text": said.text} | signed]}
         usage = {"promptTokenCount": said.input_tokens, "candidatesTokenCount": said.output_tokens}
         reply = {
             "candidates": [
@@ -204,24 +217,29 @@ class Gemini:
             "usageMetadata": usage | {"cachedContentTokenCount": said.cached},
             "modelVersion": path.rpartition("/")[2].partition(":")[0],
         }
-        return sse([reply]) if ":stream" in path else whole(reply)
+        assert ":stream" in path
+        return sse([reply])
 
 
 class Ollama:
     path = "/api/chat"
 
     def read(self, body, headers):
-        assert (body["stream"], body["truncate"], body["shift"]) == (False, False, False)
+        assert (body["stream"], body["truncate"], body["shift"]) == (True, False, False)
         assert body["options"]["num_ctx"] > body["options"]["num_predict"] > 0
         return body.get("format"), body["messages"]
 
     def write(self, said, path, body):
-        message = {"role": "assistant", "content": said.text}
+        first, message = ({"role": "assistant", "content": piece} for piece in said.pieces)
         if said.tool:
             call = {"function": {"name": said.tool, "arguments": said.arguments}}
             message |= {"tool_calls": [call], "thinking": SIGNATURE}
         usage = {"prompt_eval_count": said.input_tokens, "eval_count": said.output_tokens}
-        return whole({"message": message, "done": True, "done_reason": said.stop} | usage)
+        events = (
+            {"message": first, "done": False},
+            {"message": message, "done": True, "done_reason": said.stop} | usage,
+        )
+        return "application/x-ndjson", [f"{json.dumps(event)}\n".encode() for event in events]
 
 
 class Converse:
@@ -238,21 +256,14 @@ class Converse:
         usage = {"inputTokens": said.input_tokens, "outputTokens": said.output_tokens}
         usage = {"usage": usage | {"totalTokens": sum(usage.values())}, "metrics": {"latencyMs": 1}}
         stop = {"stopReason": said.reason("end_turn", "max_tokens", "tool_use", "content_filtered")}
-        if path.endswith("-stream"):
-            events = {
-                "messageStart": {"role": "assistant"},
-                "contentBlockDelta": {"contentBlockIndex": 0, "delta": {"text": said.text}},
-                "contentBlockStop": {"contentBlockIndex": 0},
-                "messageStop": stop,
-                "metadata": usage,
-            }
-            return "application/vnd.amazon.eventstream", [self.frame(*event) for event in events.items()]
-        reasoning = {"reasoningContent": {"reasoningText": {"text": "Look.", "signature": SIGNATURE}}}
-        call = {
-            "toolUse": {"toolUseId": f"use_{said.input_tokens}", "name": said.tool, "input": said.arguments}
-        }
-        content = [reasoning, call] if said.tool else [{"text": said.text}]
-        return whole({"output": {"message": {"role": "assistant", "content": content}}} | stop | usage)
+        assert path.endswith("-stream")
+        thoughts = [{"reasoningContent": {"text": "Look."}}, {"reasoningContent": {"signature": SIGNATURE}}]
+        events = [("messageStart", {"role": "assistant"})]
+        for index, deltas in enumerate([thoughts] * said.reasons + [[{"text": said.text}]]):
+            events += [("contentBlockDelta", {"contentBlockIndex": index, "delta": each}) for each in deltas]
+            events.append(("contentBlockStop", {"contentBlockIndex": index}))
+        events += [("messageStop", stop), ("metadata", usage)]
+        return "application/vnd.amazon.eventstream", [self.frame(*event) for event in events]
 
     def frame(self, kind, payload):
         fields = {b":message-type": b"event", b":event-type": kind.encode()}

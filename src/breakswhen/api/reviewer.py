@@ -175,7 +175,9 @@ class Reviewer:
         """Access to the models, under `budget` or else a new one from the settings."""
         from breakswhen.engines import Gateway
 
-        return Gateway(settings or self.sources.settings(), self.environ, self.trace, budget)
+        return Gateway(
+            settings or self.sources.settings(), self.environ, self.trace, budget, masker=self.masker
+        )
 
     def masked(self, review: Review) -> Review:
         """`review` fit to show: without its history, and with the names of files and models masked too."""

@@ -1,6 +1,6 @@
 """Models of every kind, behind one gateway that masks, caps, retries and remembers."""
 
-from breakswhen.engines.engine import as_text
+from breakswhen.engines.engine import Completion, Engine, Turn, as_text
 from breakswhen.engines.gateway import Gateway, Panel
 from breakswhen.engines.model import Model
 from breakswhen.engines.request import (
@@ -17,6 +17,8 @@ from breakswhen.engines.request import (
 __all__ = [
     "Answer",
     "CannotLook",
+    "Completion",
+    "Engine",
     "Gateway",
     "Looker",
     "Model",
@@ -26,5 +28,6 @@ __all__ = [
     "Request",
     "TooLong",
     "Tools",
+    "Turn",
     "as_text",
 ]

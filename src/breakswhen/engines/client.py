@@ -9,14 +9,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
+
 from breakswhen.budget import Budget, Call, Reservation, Usage
+from breakswhen.engines import faults
 from breakswhen.engines.engine import Completion, Engine, Failure, Turn
-from breakswhen.engines.loading import load
+from breakswhen.engines.loading import load_engine
 from breakswhen.engines.pricing import Pricing
 from breakswhen.engines.providers import Endpoint
 from breakswhen.engines.request import TooLong
 from breakswhen.errors import Refusal, UsageError
-from breakswhen.findings import squeeze
+from breakswhen.findings import Look, squeeze
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings
 from breakswhen.trace import Trace
@@ -39,62 +42,63 @@ class GatewayState:
     trace: Trace
     calls: list[Call]
     reused: list[Call]
+    look_rounds: list[tuple[Look, ...]]
     in_flight: dict[str, asyncio.Task[Any]] = field(default_factory=dict)
+    """The turns that await a reply, by key, so that an identical turn shares it."""
     prefixes: dict[str, asyncio.Event] = field(default_factory=dict)
     """Each is set once the provider has cached that prefix."""
 
 
 class ModelClient:
-    """A model's engine and pricing."""
+    """Calls one model through its engine, within the budget, and retries failures that may pass."""
 
-    def __init__(self, endpoint: Endpoint, shared: GatewayState) -> None:
+    def __init__(self, endpoint: Endpoint, state: GatewayState) -> None:
         self.endpoint = endpoint
-        self.name = shared.masker.mask(endpoint.name)
-        self.pricing = Pricing(endpoint, thinks_hard=shared.settings.effort in ("high", "xhigh"))
-        self._shared = shared
+        self.name = state.masker.mask(endpoint.name)
+        self.pricing = Pricing(endpoint, thinks_hard=state.settings.effort in ("high", "xhigh"))
+        self._state = state
 
     @cached_property
-    def _engine(self) -> Engine:
-        return load(self.endpoint.kind)(self.endpoint, self._shared.settings, self._shared.environ)
+    def engine(self) -> Engine:
+        """The first use may import an SDK, so make it in a thread."""
+        return load_engine(self.endpoint, self._state.settings, self._state.environ)
 
     async def send(self, turn: Turn, purpose: str) -> Completion:
-        """Try until it works, the failure is not a passing one, or the attempts run out."""
+        def announce(retry: RetryCallState) -> None:
+            reason, wait = str(_failure_in(retry)), retry.upcoming_sleep
+            self._state.trace("retry", model=self.name, purpose=purpose, reason=reason, wait=wait)
+
+        await asyncio.to_thread(lambda: self.engine)
         turn = replace(turn, messages=tuple(each.as_seen_by(self.name) for each in turn.messages))
-        await asyncio.to_thread(load, self.endpoint.kind)
-        for attempt in range(1, ATTEMPTS):
-            try:
-                return await self._attempt(turn, purpose)
-            except Failure as failure:
-                if not failure.passing or (failure.retry_after or 0) > LONGEST_WAIT:
-                    raise
-                wait = _pause(attempt, failure.retry_after)
-                self._shared.trace("retry", model=self.name, purpose=purpose, reason=str(failure), wait=wait)
-            await asyncio.sleep(wait)
-        return await self._attempt(turn, purpose)
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(_may_pass_soon),
+            stop=stop_after_attempt(ATTEMPTS),
+            wait=_pause,
+            before_sleep=announce,
+            reraise=True,
+        )
+        completion: Completion = await retrying(self._attempt, turn, purpose)
+        said = {"text": completion.text, "cut_off": completion.cut_off}
+        self._state.trace("reply", model=self.name, purpose=purpose, **said)
+        if read := faults.tokens_if_truncated(turn, completion):
+            message = f"{self.name}: the server cut the prompt short, at {read:,} tokens"
+            raise TooLong(message, remedy=f"give it a larger context, and {faults.STATE_THE_WINDOW}")
+        return completion
 
     async def _attempt(self, turn: Turn, purpose: str) -> Completion:
-        async with AsyncExitStack() as stack:
-            reservation = await self._reserve(turn, stack)
-            worst, began = reservation.worst_case, time.monotonic()
-            try:
-                reply = await self._in_time(turn, worst)
-                reservation.settle(self._charge(reply.usage, worst))
-                self._shared.trace(
-                    "reply", model=self.name, purpose=purpose, text=reply.text, cut_off=reply.cut_off
-                )
-                return replace(reply, usage=reservation.charge)
-            except (Failure, TooLong, UsageError) as error:
-                reservation.settle(
-                    self._charge(error.usage if isinstance(error, Failure) else Usage(), worst)
-                )
-                error.args = (self._tidy(f"{self.name}: {error}"),)
-                raise
-            finally:
-                label = f"{purpose} (usage unknown: worst case)" if reservation.charge is worst else purpose
-                self._record(Call(self.name, label, reservation.charge, time.monotonic() - began))
+        """A server that finds the output limit too high is asked again with a lower one."""
+        while True:
+            async with AsyncExitStack() as stack:
+                reservation = await self._reserve(turn, stack)
+                try:
+                    return await self._call(turn, purpose, reservation)
+                except (Failure, TooLong) as error:
+                    limit = reservation.worst_case.output_tokens
+                    if not (faults.blames_output_limit(error) and self.pricing.lower_output_limit(limit)):
+                        raise
 
     async def _reserve(self, turn: Turn, stack: AsyncExitStack) -> Reservation:
-        budget = self._shared.budget
+        budget = self._state.budget
         while True:
             spent = budget.spent
             try:
@@ -103,28 +107,47 @@ class ModelClient:
                 if budget.spent == spent:  # Otherwise others settled while we waited, and less room may fit.
                     raise
 
-    async def _in_time(self, turn: Turn, allowance: Usage) -> Completion:
-        seconds = self._shared.settings.timeout
+    async def _call(self, turn: Turn, purpose: str, reservation: Reservation) -> Completion:
+        worst, began = reservation.worst_case, time.monotonic()
         try:
-            return await asyncio.wait_for(self._engine.send(turn, allowance), seconds)
+            completion = await self._in_time(turn, worst)
+            reservation.settle(self._charge(completion.usage, worst))
+            return replace(completion, usage=reservation.charge)
+        except (Failure, TooLong, UsageError) as error:
+            reservation.settle(self._charge(error.usage if isinstance(error, Failure) else Usage(), worst))
+            # A provider's words can hold our key, or a whole page of HTML.
+            error.args = (squeeze(self._state.masker.mask(f"{self.name}: {error}"))[:_LONGEST_MESSAGE],)
+            raise
+        finally:
+            label = f"{purpose} (usage unknown: worst case)" if reservation.charge is worst else purpose
+            if reservation.charge.calls:
+                call = Call(self.name, label, reservation.charge, time.monotonic() - began)
+                self._state.calls.append(call)
+                self._state.trace("call", **vars(call))
+
+    async def _in_time(self, turn: Turn, allowance: Usage) -> Completion:
+        seconds = self._state.settings.timeout
+        try:
+            return await asyncio.wait_for(self.engine.send(turn, allowance), seconds)
         except TimeoutError as error:
-            raise Failure(f"no reply within {seconds:g} s", remedy="raise --timeout", usage=None) from error
+            raise Failure(f"no reply within {seconds:g} s", remedy="raise `timeout`", usage=None) from error
 
     def _charge(self, used: Usage | None, worst: Usage) -> Usage:
         if used is None:
             return worst
         return self.pricing.priced(used) if used.calls else used
 
-    def _record(self, call: Call) -> None:
-        if call.usage.calls:
-            self._shared.calls.append(call)
-            self._shared.trace("call", **vars(call))
 
-    def _tidy(self, message: str) -> str:
-        """A provider's words can hold our key, or a whole page of HTML."""
-        return squeeze(self._shared.masker.mask(message))[:_LONGEST_MESSAGE]
+def _may_pass_soon(error: BaseException) -> bool:
+    return isinstance(error, Failure) and error.passing and (error.retry_after or 0) <= LONGEST_WAIT
 
 
-def _pause(attempt: int, asked: float | None) -> float:
+def _failure_in(retry: RetryCallState) -> BaseException | None:
+    return retry.outcome.exception() if retry.outcome else None
+
+
+def _pause(retry: RetryCallState) -> float:
     """What the provider asked for or, failing that, a doubling wait. Jitter spreads parallel calls."""
-    return (FIRST_WAIT * 2.0 ** (attempt - 1) if asked is None else asked) * random.uniform(1, 1.25)
+    asked: float | None = getattr(_failure_in(retry), "retry_after", None)
+    wait = FIRST_WAIT * 2.0 ** (retry.attempt_number - 1) if asked is None else asked
+    return wait * random.uniform(1, 1.25)

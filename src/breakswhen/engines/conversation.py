@@ -92,7 +92,9 @@ class Conversation(Generic[ReplyT]):
             if chosen is options[-1] or not chosen.shows:
                 raise
             return await self._go_on([each for each in options if len(each.shows) <= len(chosen.shows) // 2])
-        self.shown += chosen.shows
+        if chosen.shows:
+            self.shown += chosen.shows
+            self.state.look_rounds.append(tuple(chosen.shows))
         return exchange
 
     def _has_room(self, turn: Turn) -> bool:

@@ -155,6 +155,11 @@ class Turn:
         return "\n\n".join(filter(None, (self.prompt.user, *said, self.closing)))
 
     @property
+    def as_one_message(self) -> str:
+        """For an engine that takes no system prompt and no schema either."""
+        return f"{self.prompt.system}\n\n{self.prompt.schema_in_words}\n\n{self.text}\n"
+
+    @property
     def previous(self) -> "Turn | None":
         """The turn that was sent before this one, whose text this one's starts with."""
         if self.messages and self.messages[-1].correction:
@@ -162,9 +167,10 @@ class Turn:
         return Turn(self.prompt, self.messages[:-2]) if len(self.messages) > 1 else None
 
     def estimate(self, reply: str) -> Usage:
-        """For an engine that bills nothing and counts nothing."""
-        asked = self.prompt.system + self.prompt.schema_in_words + self.text
-        return Usage(1, estimate_tokens(asked), estimate_tokens(reply))
+        """For an engine that counts nothing. What the previous turn sent counts as read from a cache."""
+        turns = (self, self.previous)
+        sent, repeated = (estimate_tokens(turn.as_one_message) if turn else 0 for turn in turns)
+        return Usage(1, sent, estimate_tokens(reply), cache_read_tokens=repeated)
 
 
 class Failure(ModelError):

@@ -1,20 +1,61 @@
 """The HTTP client that engines share, and what it means when its connection fails."""
 
+import json
+import socket
 import ssl
+from contextlib import suppress
+from typing import Any
 
 import httpx2
 
+from breakswhen.engines import faults
 from breakswhen.engines.engine import Failure
 from breakswhen.errors import UsageError
 
 _TIMEOUT = httpx2.Timeout(24 * 3600, connect=15)
 """The gateway times each reply, but the SDKs want a number."""
+_PROBE_SECONDS = 60
+
+
+class _Client(httpx2.AsyncClient):
+    """Keeps a silent connection alive, and puts two kinds of odd response into the form that SDKs expect."""
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        request.extensions["trace"] = _keep_alive
+        response = await super().send(request, **options)
+        if response.status_code != 200 or "application/json" not in response.headers.get("content-type", ""):
+            return response
+        await response.aread()
+        with suppress(ValueError, TypeError, KeyError):
+            body = response.json()
+            if status := faults.status_within(body):
+                response.status_code = status
+            elif request.url.path.endswith("/chat/completions"):
+                return _as_stream(body, request)
+        return response
+
+
+async def _keep_alive(event: str, details: dict[str, Any]) -> None:
+    """Hosted runners and NAT drop a connection after four idle minutes, and a model can think longer."""
+    if event.endswith("connect_tcp.complete"):
+        connection = details["return_value"].get_extra_info("socket")
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for name in ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL"):  # Each system has two of them.
+            if hasattr(socket, name):
+                connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _PROBE_SECONDS)
+
+
+def _as_stream(completion: dict[str, Any], request: httpx2.Request) -> httpx2.Response:
+    """A small server may ignore `stream`, and send a whole chat completion."""
+    choices = [{"index": 0, "delta": each["message"], **each} for each in completion["choices"]]
+    events = f"data: {json.dumps(completion | {'choices': choices})}\n\ndata: [DONE]\n\n"
+    return httpx2.Response(200, headers={"content-type": "text/event-stream"}, text=events, request=request)
 
 
 def client() -> httpx2.AsyncClient:
     """It honours the proxy variables, the system's certificates and `SSL_CERT_FILE`."""
     try:
-        return httpx2.AsyncClient(timeout=_TIMEOUT)
+        return _Client(timeout=_TIMEOUT)
     except (OSError, ValueError, ImportError) as error:
         remedy = "check SSL_CERT_FILE and the proxy variables"
         raise UsageError(f"cannot set up a connection: {error}", remedy=remedy) from error

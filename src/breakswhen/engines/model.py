@@ -8,7 +8,6 @@ from breakswhen.budget import Usage
 from breakswhen.engines.client import GatewayState, ModelClient
 from breakswhen.engines.conversation import Conversation
 from breakswhen.engines.engine import Prompt, Turn
-from breakswhen.engines.loading import load
 from breakswhen.engines.request import Answer, ReplyT, Request
 from breakswhen.engines.turns import Responder
 from breakswhen.errors import UsageError
@@ -28,7 +27,7 @@ class Model:
         """A digest of all that shapes its replies."""
         self.key_variable = self._client.endpoint.key_variable
         """The variable from which its API key was read, if it has one."""
-        self.reads_export = any(client.endpoint.kind in ("command", "spool") for client in clients)
+        self.reads_export = any(client.endpoint.provider.reads_export for client in clients)
         """Whether it is given a request's `export`, and so may read any file of the tree unseen."""
 
     @property
@@ -40,12 +39,16 @@ class Model:
         """What `request` would typically use, looks included."""
         return self._client.pricing.typical(self._prompt(request))
 
+    def least_reservation(self, request: Request[ReplyT]) -> Usage:
+        """What the caps must have left for `request` to be sent at all."""
+        return self._client.pricing.to_finish(Turn(self._prompt(request))).worst_call
+
     def warm_up(self) -> None:
         """Start importing its SDK in the background."""
 
         def quietly() -> None:
             with suppress(UsageError):  # The first call meets it again, and reports it.
-                load(self._client.endpoint.kind)
+                _ = self._client.engine
 
         threading.Thread(target=quietly, daemon=True).start()
 

@@ -33,7 +33,7 @@ class Ollama:
         generous = self.bytes_per_token == 1
         response = await self._post(self._body(turn, allowance))
         if response.is_success:
-            return _reply(_content(response))
+            return _reply(response.content)
         wait = response.headers.get("retry-after", "")
         error = faults.refusal(
             response.status_code, _content(response), float(wait) if wait.isdecimal() else None
@@ -42,7 +42,7 @@ class Ollama:
             self.bytes_per_token = 1
             raise Failure(str(error), passing=True, retry_after=0)
         if response.status_code == 404:
-            error.remedy = f"run `ollama pull {self.endpoint.model}`, or check --base-url"
+            error.remedy = f"run `ollama pull {self.endpoint.model}`, or check `base_url`"
         raise error
 
     async def _post(self, body: Mapping[str, Any]) -> httpx2.Response:
@@ -74,7 +74,7 @@ class Ollama:
             "num_ctx": min(size, self.endpoint.stated.window or size),
             "num_predict": allowance.output_tokens,
         }
-        body = {"model": self.endpoint.model, "messages": list(_messages(turn)), "stream": False}
+        body = {"model": self.endpoint.model, "messages": list(_messages(turn)), "stream": True}
         body |= {"truncate": False, "shift": False, "options": options}
         if self.settings.temperature is not None:
             body["options"] = options | {"temperature": self.settings.temperature}
@@ -108,15 +108,18 @@ def _content(response: httpx2.Response) -> Any:
         return response.text
 
 
-def _reply(body: Any) -> Completion:
+def _reply(stream: bytes) -> Completion:
     try:
-        message = body["message"]
+        events = [json.loads(line) for line in stream.splitlines() if line.strip()]
+        last = events[-1]
+        if "error" in last:
+            raise faults.too_long(str(last["error"])) or Failure(str(last["error"]), passing=True, usage=None)
+        usage = Usage(1, int(last.get("prompt_eval_count", 0)), int(last.get("eval_count", 0)))
+        text = "".join(event["message"]["content"] for event in events)
+        cut_off = last.get("done_reason") == "length" or not last["done"]
+        message = last["message"]
         functions = [call["function"] for call in message.get("tool_calls") or ()]
         calls = tuple(ToolCall(each["name"], json.dumps(each["arguments"])) for each in functions)
-        usage = Usage(1, int(body.get("prompt_eval_count", 0)), int(body.get("eval_count", 0)))
-        cut_off = body.get("done_reason") == "length" or not body["done"]
-        return Completion(
-            str(message["content"]), usage if usage.tokens else None, cut_off, calls=calls, message=message
-        )
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise Failure("the answer is not one of Ollama's", remedy="check --base-url", usage=None) from error
+        return Completion(text, usage if usage.tokens else None, cut_off, calls=calls, message=message)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise Failure("the answer is not one of Ollama's", remedy="check `base_url`", usage=None) from error

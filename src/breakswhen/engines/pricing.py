@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,14 +16,14 @@ from breakswhen.engines.tools import describe
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
 
-_MAKERS = {"claude-": "anthropic", "gpt-(?!oss)": "openai", "gemini-": "google"}
+_MAKERS = {"claude-": "anthropic", r"gpt-(?!oss)|o\d\b": "openai", "gemini-": "google", "grok-": "x-ai"}
 """Nobody else serves these models, so a proxy in front of one passes on its maker's price."""
-_OFTEN_SMALL = ("ollama", "openai-compatible")
-_UNPRICED = ("ollama", "command", "spool")
 _DEAREST_CLAUDE = "claude-fable-5-2"
 """Claude Code picks its own model, and tells the cost only afterwards."""
-_ROOM = 16_000
+_ROOM = 32_000
 """Output tokens for a reply and the reasoning before it."""
+_SMALL_ROOM = 8_000
+"""What nearly every server allows. Ollama starts here, because room costs it memory."""
 _LEAST_ROOM = 2_000
 _TYPICAL_OUTPUT = 2_000
 _LOOK_ROUNDS = 2.3
@@ -33,12 +34,25 @@ _FRAMING = 1_000
 """Tokens that a provider adds of its own: role markers, and its instructions for tools and schemas."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Pricing:
-    """Settings beat the bundled price list, which is loaded only when it is first needed."""
+    """One model's limits and prices, from the settings or else from a bundled list, loaded on demand."""
 
     endpoint: Endpoint
     thinks_hard: bool
+    _ceiling: int | None = None
+    """The output limit to stay within, once the server has refused a higher one."""
+
+    @property
+    def price_is_missing(self) -> bool:
+        return self.endpoint.provider.billed and self._cost(Usage()) is None
+
+    def lower_output_limit(self, refused: int) -> bool:
+        """Halve an output limit that the server `refused`, and tell whether there was room to."""
+        if refused <= _SMALL_ROOM or self.endpoint.stated.max_output_tokens:
+            return False
+        self._ceiling = max(_SMALL_ROOM, refused // 2)
+        return True
 
     @cached_property
     def window(self) -> int | None:
@@ -79,8 +93,8 @@ class Pricing:
     def worst_case(self, turn: Turn, budget: Budget) -> Usage:
         """The most that `turn` can use. Its output limit shrinks, within reason, to what the caps leave."""
         tokens = input_bound(turn)
-        room = self._room(turn)
-        while room > _LEAST_ROOM and not _fits(self._dearest(tokens, room), budget):
+        room = min(filter(None, (self._room(turn), self._ceiling)))
+        while room > _LEAST_ROOM and not budget.admits(self._dearest(tokens, room)):
             room = max(_LEAST_ROOM, room * 7 // 8)
         worst = self._dearest(tokens, room)
         return _with_share(worst, budget) if turn.tools and self.endpoint.kind == "claude-cli" else worst
@@ -92,7 +106,7 @@ class Pricing:
 
     @property
     def _usual_room(self) -> int:
-        room = _ROOM * (2 if self.thinks_hard else 1) // (2 if self.endpoint.kind in _OFTEN_SMALL else 1)
+        room = (_SMALL_ROOM if self.endpoint.kind == "ollama" else _ROOM) * (2 if self.thinks_hard else 1)
         room = self.endpoint.stated.max_output_tokens or room
         return min(room, -(-self.window // 4)) if self.window else room
 
@@ -125,19 +139,27 @@ class Pricing:
     @cached_property
     def _listed(self) -> "tuple[Provider, ModelInfo] | None":
         endpoint = self.endpoint
-        if endpoint.kind in _UNPRICED:
+        if not endpoint.provider.billed:
             return None
         from genai_prices.data_snapshot import get_snapshot
 
         name, price_list = endpoint.model, endpoint.provider.price_list
         places = [(name, price_list, None if price_list else endpoint.url)]
-        places += [(name, maker, None) for prefix, maker in _MAKERS.items() if re.match(prefix, name)]
+        places += [(plain, maker, None) for plain, maker in _makers_names(name)]
         if endpoint.kind == "claude-cli":
             places.append((_DEAREST_CLAUDE, price_list, None))
         for model, provider, url in places:
             with suppress(LookupError):
                 return get_snapshot().find_provider_model(model, None, provider, url)
         return None
+
+
+def _makers_names(name: str) -> Iterator[tuple[str, str]]:
+    """What its maker may call a model that a proxy calls `team/us.anthropic.claude-opus-5.6-v1:0`."""
+    for family, maker in _MAKERS.items():
+        if found := re.search(rf"(?<![a-z0-9])(?:{family})[\w.-]*", name.lower()):
+            plain = re.sub(r"-v\d+$", "", found[0])
+            yield from ((plain, maker), (plain.replace(".", "-"), maker))
 
 
 def input_bound(turn: Turn) -> int:
@@ -164,8 +186,3 @@ def _with_share(call: Usage, budget: Budget) -> Usage:
     tokens = max(call.tokens, (budget.max_tokens - budget.spent.tokens) // 2)
     cost = max(call.cost_usd or 0, (budget.max_cost - (budget.spent.cost_usd or 0)) / 2)
     return replace(call, input_tokens=tokens - call.output_tokens, cost_usd=cost)
-
-
-def _fits(call: Usage, budget: Budget) -> bool:
-    total = budget.spent + call
-    return (total.cost_usd or 0) <= budget.max_cost and total.tokens <= budget.max_tokens

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from breakswhen.engines.engine import Engine
 from breakswhen.errors import UsageError
 from breakswhen.settings import Settings
 from breakswhen.settings.models import NamedModel
@@ -14,6 +15,8 @@ from breakswhen.settings.models import NamedModel
 class Provider:
     """What differs between providers, short of the code that talks to them."""
 
+    engine: str = ""
+    """Its engine's module within this package, and class."""
     keys: tuple[str, ...] = ()
     """The variables that may hold its key."""
     needs_key: bool = False
@@ -26,10 +29,14 @@ class Provider:
     hosted: bool = False
     """Whether it is a maker's or a cloud's own API, with long replies and a prompt cache."""
     takes_url: bool = True
+    billed: bool = True
+    """Whether our calls are paid for by the token."""
+    reads_export: bool = False
 
 
 PROVIDERS: Mapping[str, Provider] = {
     "anthropic": Provider(
+        "library.anthropic:Anthropic",
         keys=("ANTHROPIC_API_KEY",),
         needs_key=True,
         url_variable="ANTHROPIC_BASE_URL",
@@ -38,6 +45,7 @@ PROVIDERS: Mapping[str, Provider] = {
         hosted=True,
     ),
     "openai": Provider(
+        "library.openai:OpenAI",
         keys=("OPENAI_API_KEY",),
         needs_key=True,
         url_variable="OPENAI_BASE_URL",
@@ -46,6 +54,7 @@ PROVIDERS: Mapping[str, Provider] = {
         hosted=True,
     ),
     "google": Provider(
+        "library.google:Google",
         keys=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         needs_key=True,
         url_variable="GOOGLE_GEMINI_BASE_URL",
@@ -54,6 +63,7 @@ PROVIDERS: Mapping[str, Provider] = {
         hosted=True,
     ),
     "azure": Provider(
+        "library.openai:Azure",
         keys=("AZURE_OPENAI_API_KEY",),
         needs_key=True,
         url_variable="AZURE_OPENAI_ENDPOINT",
@@ -61,17 +71,22 @@ PROVIDERS: Mapping[str, Provider] = {
         price_list="azure",
         hosted=True,
     ),
-    "vertex": Provider(keys=("GOOGLE_CLOUD_API_KEY",), price_list="google", hosted=True),
-    "bedrock": Provider(keys=("AWS_BEARER_TOKEN_BEDROCK",), price_list="aws", hosted=True),
-    "openai-compatible": Provider(keys=("BREAKSWHEN_API_KEY",), needs_url=True),
-    "ollama": Provider(keys=("OLLAMA_API_KEY",), url_variable="OLLAMA_HOST"),
-    "claude-cli": Provider(url_variable="ANTHROPIC_BASE_URL", price_list="anthropic", default=""),
-    "codex-cli": Provider(price_list="openai", default=""),
-    "command": Provider(takes_url=False),
-    "spool": Provider(takes_url=False),
+    "vertex": Provider(
+        "library.google:Vertex", keys=("GOOGLE_CLOUD_API_KEY",), price_list="google", hosted=True
+    ),
+    "bedrock": Provider(
+        "library.bedrock:Bedrock", keys=("AWS_BEARER_TOKEN_BEDROCK",), price_list="aws", hosted=True
+    ),
+    "openai-compatible": Provider("library.openai:Compatible", keys=("BREAKSWHEN_API_KEY",), needs_url=True),
+    "ollama": Provider("ollama:Ollama", keys=("OLLAMA_API_KEY",), url_variable="OLLAMA_HOST", billed=False),
+    "claude-cli": Provider(
+        "programs.claude:Claude", url_variable="ANTHROPIC_BASE_URL", price_list="anthropic", default=""
+    ),
+    "codex-cli": Provider("programs.codex:Codex", price_list="openai", default=""),
+    "command": Provider("programs.command:CommandEngine", takes_url=False, billed=False, reads_export=True),
+    "spool": Provider("spool:Spool", takes_url=False, billed=False, reads_export=True),
 }
-
-
+_IN_PROCESS = Provider(takes_url=False, billed=False)
 _DEFAULT = "default"
 
 
@@ -81,7 +96,7 @@ class MissingKey(UsageError):
 
 @dataclass(frozen=True)
 class Endpoint:
-    """One model, where it is, and the key that opens it. Resolved once, and used for every call."""
+    """One model, where it is, and its API key. Resolved once, and used for every call."""
 
     kind: str
     model: str
@@ -90,10 +105,12 @@ class Endpoint:
     url: str | None = None
     key: str | None = field(default=None, repr=False)
     key_variable: str | None = None
+    engine: Engine | None = None
+    """The caller's own, in place of a provider's."""
 
     @property
     def provider(self) -> Provider:
-        return PROVIDERS[self.kind]
+        return _IN_PROCESS if self.engine else PROVIDERS[self.kind]
 
     @property
     def name(self) -> str:
@@ -127,7 +144,7 @@ def resolve(spec: str, settings: Settings, environ: Mapping[str, str], *, sendin
         )
     url = url or _value(environ, provider.url_variable)
     if sending and provider.needs_url and not url:
-        raise UsageError(f"{spec} needs an endpoint", remedy="pass --base-url URL")
+        raise UsageError(f"{spec} needs an endpoint", remedy="set `base_url`")
     return Endpoint(kind, model, stated, url and url.rstrip("/"), key, variable)
 
 

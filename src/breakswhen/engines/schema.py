@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -10,7 +11,9 @@ from pydantic import BaseModel, ValidationError
 from breakswhen.engines.request import ReplyT
 from breakswhen.secrets import Masker
 
-_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_THOUGHTS_OPEN = re.compile(r"\s*<think(?:ing)?>")
+_THOUGHTS_CLOSE = re.compile(r"</think(?:ing)?>")
+_MOST_TAGS = 50
 _OPENING = re.compile(r"^[ \t\ufeff]*(?:```\w*[ \t]*)?(?=\{)", re.MULTILINE)
 
 
@@ -36,16 +39,26 @@ def plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def extract(text: str, masker: Masker) -> str:
-    """The JSON object in `text`, without any code fence or talk around it, and with its strings masked."""
-    text = _THOUGHTS.sub("", text)
-    if not (opening := _OPENING.search(text)):
-        raise Unusable("holds no JSON object" if text.strip() else "is empty")
-    try:
-        # Masked after decoding: an escape could hide a secret, and a mask could break an escape.
-        value = masker.mask_within(json.loads(text[opening.end() : text.rfind("}") + 1], strict=False))
-    except (ValueError, RecursionError) as error:
-        raise Unusable("is not valid JSON") from error
-    return json.dumps(value)
+    """The JSON object in `text`, without thoughts, fences or talk around it, and with its strings masked."""
+    problem = "holds no JSON object" if text.strip() else "is empty"
+    for candidate in _after_thoughts(text):
+        end = candidate.rfind("}") + 1
+        if (opening := _OPENING.search(candidate)) and not _THOUGHTS_CLOSE.search(candidate, end):
+            try:
+                # Masked after decoding: an escape could hide a secret, and a mask could break an escape.
+                return json.dumps(
+                    masker.mask_within(json.loads(candidate[opening.end() : end], strict=False))
+                )
+            except (ValueError, RecursionError):
+                problem = "is not valid JSON"
+    raise Unusable(problem)
+
+
+def _after_thoughts(text: str) -> Iterator[str]:
+    """Each place where the reply may start. The opening tag can be missing, and code can hold either tag."""
+    if not _THOUGHTS_OPEN.match(text):
+        yield text
+    yield from (text[tag.end() :] for tag in islice(_THOUGHTS_CLOSE.finditer(text), _MOST_TAGS))
 
 
 def validate(text: str, reply_type: type[ReplyT]) -> ReplyT:

@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from breakswhen.budget import Usage
@@ -43,8 +43,7 @@ class Spool:
             raise UsageError(f"cannot use the folder: {error.strerror}") from error
         if (reason := _error_in(text)) is not None:
             raise Failure(f"the agent answered with an error: {reason}")
-        repeated = turn.previous.estimate("").input_tokens if turn.previous else 0
-        return Completion(text, replace(turn.estimate(text), cache_read_tokens=repeated))
+        return Completion(text, turn.estimate(text))
 
     async def _ask(self, turn: Turn, request: Path, reply: Path) -> str:
         _make(request.parent)
@@ -80,7 +79,7 @@ def _make(folder: Path) -> None:
 
 
 async def _settled(reply: Path) -> str:
-    """The reply once two looks agree, which forgives an agent that does not write it in one step."""
+    """The reply once two reads agree, which forgives an agent that does not write it in one step."""
     text = ""
     while True:
         await asyncio.sleep(_POLL_SECONDS)

@@ -10,8 +10,6 @@ from breakswhen.engines.library.base import LibraryEngine
 
 
 class Anthropic(LibraryEngine):
-    always_streams = True  # The API drops a long request that stays silent.
-
     def connect(self, client: httpx2.AsyncClient) -> Model:
         url = self.endpoint.url and self.endpoint.url.removesuffix("/v1")
         sdk = AsyncAnthropic(api_key=self.endpoint.key, base_url=url, http_client=client, max_retries=0)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, cast
+from typing import Any, cast
 
 import httpx2
 from pydantic_ai import direct, exceptions, messages
@@ -14,7 +14,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from breakswhen.budget import Usage
 from breakswhen.engines import faults, http
-from breakswhen.engines.engine import Completion, Failure, Message, ToolCall, Turn
+from breakswhen.engines.engine import NOTHING, Completion, Failure, Message, ToolCall, Turn
 from breakswhen.engines.providers import Endpoint
 from breakswhen.engines.request import ModelError, TooLong
 from breakswhen.engines.tools import describe
@@ -32,8 +32,6 @@ class LibraryEngine(ABC):
     refused: set[str] = field(default_factory=set)
     """Parameters that the endpoint has turned down."""
 
-    always_streams: ClassVar[bool] = False
-
     @abstractmethod
     def connect(self, client: httpx2.AsyncClient) -> Model: ...
 
@@ -50,6 +48,8 @@ class LibraryEngine(ABC):
                 return _reply(await self._request(self.connect(client), turn, allowance))
         except exceptions.ModelAPIError as error:
             raise self.failure(error) from error
+        except exceptions.ContentFilterError as error:
+            raise Failure(error.message, declined=True, usage=None) from error
         except exceptions.UnexpectedModelBehavior as error:
             raise Failure(error.message, usage=None) from error
         except exceptions.UserError as error:
@@ -59,7 +59,7 @@ class LibraryEngine(ABC):
         except (AttributeError, TypeError) as error:
             # The SDKs build their replies without checking them, so some other server's JSON ends here.
             raise Failure(
-                f"its answer cannot be read: {error}", remedy="check --base-url", usage=None
+                f"its answer cannot be read: {error}", remedy="check `base_url`", usage=None
             ) from error
 
     def failure(self, error: exceptions.ModelAPIError) -> ModelError:
@@ -71,6 +71,10 @@ class LibraryEngine(ABC):
             return faults.refusal(error.status_code, error.body, error.retry_after)
         if isinstance(error, exceptions.ModelConnectionError):
             return http.broken(error, sent=error.phase not in ("pool", "connect"))
+        if status := faults.status_within(error.body):
+            return faults.refusal(
+                status, error.body, error.retry_after, usage=None if status >= 500 else NOTHING
+            )
         limited = isinstance(error, exceptions.ModelRateLimitError)
         passing = error.in_stream or isinstance(error, exceptions.ModelEmptyResponseError)
         return Failure(error.message, passing=passing, quota=limited, usage=None)
@@ -79,10 +83,6 @@ class LibraryEngine(ABC):
         native = self.enforces_schema(model, turn)
         conversation = self._conversation(turn, native)
         settings, parameters = self._model_settings(model, turn, allowance), _parameters(turn, native)
-        if not (self.always_streams or self._marks_prefix(turn)):
-            return await direct.model_request(
-                model, conversation, model_settings=settings, model_request_parameters=parameters
-            )
         async with direct.model_request_stream(
             model, conversation, model_settings=settings, model_request_parameters=parameters
         ) as stream:
@@ -164,7 +164,10 @@ def _reply(response: messages.ModelResponse) -> Completion:
     counts = (used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens)
     usage = Usage(1, *counts) if used.input_tokens else None
     if response.finish_reason == "content_filter":
-        raise Failure("the provider's content filter stopped the reply", usage=usage)
+        details = response.provider_details or {}
+        why = ": ".join(str(details[key]) for key in ("refusal_category", "refusal") if details.get(key))
+        message = f"the provider's content filter stopped the reply ({why or 'no reason given'})"
+        raise Failure(message, remedy="name another model in `fallback_models`", declined=True, usage=usage)
     if response.finish_reason == "error":
         raise Failure("the provider broke off the reply", passing=True, usage=usage)
     calls = tuple(

@@ -1,7 +1,5 @@
 """Gemini, at Google's own API or on Vertex AI."""
 
-import logging
-
 import httpx2
 from google.auth.exceptions import GoogleAuthError
 from pydantic_ai.models import Model
@@ -13,9 +11,6 @@ from breakswhen.budget import Usage
 from breakswhen.engines.engine import Completion, Turn
 from breakswhen.engines.library.base import LibraryEngine
 from breakswhen.errors import UsageError
-
-# The SDK warns, on standard error, of every reply that holds a tool call.
-logging.getLogger("google_genai.types").setLevel(logging.ERROR)
 
 
 class Google(LibraryEngine):

@@ -4,8 +4,7 @@ import re
 from typing import Any
 
 import httpx2
-from openai import AsyncOpenAI
-from openai.types.chat import ChatCompletion
+from openai import AsyncOpenAI, omit
 from pydantic_ai import exceptions
 from pydantic_ai.models import Model
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
@@ -21,6 +20,7 @@ from breakswhen.engines.request import ModelError, TooLong
 _REFUSALS = {
     # A complaint about its value is no refusal, and the server may well ignore the successor.
     "max_tokens": re.compile(r"(?is)(?=.*max_tokens).*(unsupported|not supported|unrecogni[sz]ed|instead)"),
+    "stream_options": re.compile(r"(?s).*stream_options"),
     "response_format": re.compile(r"(?s).*response_format"),
 }
 
@@ -50,17 +50,6 @@ class Azure(OpenAI):
         return super().options(model) | ({} if is_known else _effort(self.settings.effort))
 
 
-class _LenientChatModel(OpenAIChatModel):
-    """Small servers leave out fields that nobody needs."""
-
-    def validate_completion(self, response: ChatCompletion) -> Any:
-        response.id, response.object = response.id or "", "chat.completion"
-        response.model = response.model or self.model_name
-        for choice in response.choices or ():
-            choice.index = 0
-        return super().validate_completion(response)
-
-
 class Compatible(LibraryEngine):
     """Starts with the parameters that most servers take, and gives up one that a server refuses by name."""
 
@@ -75,10 +64,11 @@ class Compatible(LibraryEngine):
             openai_chat_supports_max_completion_tokens="max_tokens" in self.refused,
         )
         provider = OpenAICompatibleProvider("openai-compatible", openai_client=sdk, profile=profile)
-        return _LenientChatModel(self.endpoint.model, provider=provider)
+        return OpenAIChatModel(self.endpoint.model, provider=provider)
 
     def options(self, model: Model) -> dict[str, Any]:
-        return _effort(self.settings.effort)
+        unasked = {"extra_body": {"stream_options": omit}} if "stream_options" in self.refused else {}
+        return _effort(self.settings.effort) | unasked
 
     def enforces_schema(self, model: Model, turn: Turn) -> bool:
         # A local server enforces a schema with a grammar, which leaves the model no way to call a tool.

@@ -89,7 +89,7 @@ def _reply(result: _Result, turn: Turn) -> Completion:
     if result.subtype == "error_max_turns":
         return Completion("", result.used, out_of_steps=bool(turn.tools))
     if result.subtype == "error_max_budget_usd":
-        raise Failure("it used up its share of the cap", remedy="raise --max-cost", usage=result.used)
+        raise Failure("it used up its share of the cap", remedy="raise `max_cost`", usage=result.used)
     if result.api_error_status:
         raise faults.refusal(result.api_error_status, result.result, usage=result.used)
     if result.is_error:

@@ -11,17 +11,16 @@ from breakswhen.errors import UsageError
 _SETTING = "it runs in a scratch folder, with few variables: use absolute paths, and `pass_env` for more"
 
 
-class Command(Program):
-    """No shell is involved."""
+class CommandEngine(Program):
+    """Runs the user's command, with no shell."""
 
     async def send(self, turn: Turn, allowance: Usage) -> Completion:
         try:
             argv = shlex.split(self.endpoint.model)
         except ValueError as error:
             raise UsageError(f"cannot read the command: {error}") from error
-        prompt = f"{turn.prompt.system}\n\n{turn.prompt.schema_in_words}\n\n{turn.text}\n"
         with workspace(turn.prompt.export) as folder:
-            done = await self.run(argv, folder, prompt)
+            done = await self.run(argv, folder, turn.as_one_message)
         if done.code:
             raise crashed(done, _SETTING)
         return Completion(done.stdout, turn.estimate(done.stdout))
