@@ -143,7 +143,7 @@ class Finding:
     causes: tuple[str, ...] = ()
     """Digests of the places in the base whose edits brought it about. It leaves the change when one does."""
     neighbours: str = ""
-    """A digest of the lines around the quote, which tells identical lines apart."""
+    """Digests of the lines above the quote, which tell identical lines apart."""
     id: str = ""
     """Stable across rounds, rewording and moved lines. Ranking gives it, with the number."""
     number: int = 0
@@ -151,6 +151,13 @@ class Finding:
     @property
     def by_model(self) -> bool:
         return any(":" in source for source in self.sources)
+
+    def in_brief(self) -> "Finding":
+        """With no more than it takes to know it again."""
+        brief = Finding(
+            self.file, self.severity, self.category, self.confidence, self.claim, "", self.sources
+        )
+        return replace(brief, quote=self.quote, rule=self.rule, id=self.id, number=self.number)
 
     @property
     def is_leak(self) -> bool:
@@ -270,18 +277,18 @@ class UnitResult:
 
 @dataclass(frozen=True)
 class History:
-    """What earlier rounds leave to the next one. Dropping entries of `seen` only costs a second look."""
+    """What earlier rounds leave to the next one."""
 
     key: str = ""
     """A digest of the models, prompts, guidelines and settings under which `seen` holds."""
     trees: str = ""
-    """The base and head trees of the last round, if that round was complete."""
+    """A digest of all the inputs of the last round, if that round was complete."""
     seen: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For each file, the fingerprints of its reviewed hunks."""
     findings: tuple[Finding, ...] = ()
     """Those still open, under the floors or not."""
     hidden: tuple[Hidden, ...] = ()
-    """What the checks set aside in the code that is still `seen`."""
+    """What the checks set aside in the last round."""
     results: tuple[UnitResult, ...] = ()
     """The newest first. Dropping one only costs a call."""
     lines: Mapping[str, str] = field(default_factory=dict)
@@ -297,7 +304,8 @@ class History:
 
     def afresh(self) -> "History":
         """Without any earlier verdict, so that the next round reviews everything."""
-        return replace(self, key="", trees="")
+        past = (*self.past, *(each.in_brief() for each in self.findings if each.number))
+        return History(past=past, mutes=self.mutes, last_number=self.last_number, spent=self.spent)
 
 
 @dataclass(frozen=True)

@@ -29,14 +29,40 @@ def test_a_repeated_line_is_placed_on_its_changed_occurrence(repo, model):
         the_bug(file="../elsewhere.py"),
         the_bug(quote=""),
         the_bug(severity="catastrophic"),
-        the_bug(confidence="high"),
+        the_bug(confidence=7),
         {"claim": "Something"},
         "just words",
     ],
 )
-def test_a_lost_finding_that_might_trip_the_gate_makes_the_review_partial(buggy, model, entry):
-    result = report(buggy, model, entry, the_bug(severity="nit"))
+def test_a_lost_finding_that_may_be_serious_makes_the_review_partial_with_no_gate_too(buggy, model, entry):
+    model.finds(entry, the_bug(severity="nit"))
+    result = buggy.run("--json").json
+    assert not result["safe_to_merge"]
     assert (result["status"], len(result["hidden"]), len(result["findings"])) == ("partial", 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("given", "severity", "confidence"),
+    [
+        ({"confidence": 85}, "important", 0.85),
+        ({"confidence": "70%"}, "important", 0.7),
+        ({"confidence": "High"}, "important", 0.85),
+        ({"severity": "critical"}, "blocking", 0.9),
+        ({"severity": "Major"}, "important", 0.9),
+    ],
+)
+def test_a_rating_in_other_terms_is_read_where_its_meaning_is_plain(
+    buggy, model, given, severity, confidence
+):
+    (found,) = report(buggy, model, the_bug(**given))["findings"]
+    assert (found["severity"], found["confidence"], len(model.requests)) == (severity, confidence, 1)
+
+
+def test_the_model_is_asked_again_about_a_finding_that_cannot_be_placed(buggy, model):
+    model.finds(the_bug(quote="no_such_code()"))
+    result = report(buggy, model, the_bug())
+    assert (result["status"], len(result["findings"])) == ("complete", 1)
+    assert "its quote is not in the file" in model.requests[1].text
 
 
 def test_a_lost_nit_is_only_set_aside(buggy, model):

@@ -1,4 +1,4 @@
-"""Tools, lenses, the second look, ensembles and routes are all settings of the one pipeline."""
+"""Looks, lenses, the second look, ensembles and routes are all settings of the one pipeline."""
 
 import signal
 import threading
@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.bugs import aws_key, the_bug
+from support.model import look
 
 PAIR = ("--model", "openai-compatible:one", "--model", "openai-compatible:two")
 
@@ -16,46 +17,78 @@ def by_model(**findings):
 
 
 @pytest.mark.parametrize(
-    ("tool", "arguments", "expected"),
+    ("wanted", "expected"),
     [
-        ("read_file", {"path": "far.py", "start_line": 3}, '3     return "MASKED_SECRET"'),
-        ("search", {"pattern": "def far_"}, "def far_away"),
-        ("list_files", {"glob": "*.py"}, "far.py\norders.py"),
-        ("find_definition", {"name": "far_away"}, "def far_away"),
-        ("find_references", {"name": "far_away"}, "far_away()"),
+        (look("read", "far.py", start=3), '3     return "MASKED_SECRET"'),
+        (look("read_before", "orders.py"), "2     if not prices:"),
+        (look("search", pattern="def far_"), "def far_away"),
+        (look("list", "*.py"), " far.py\n orders.py"),
     ],
 )
-def test_the_agent_reads_the_masked_tree(buggy, model, tool, arguments, expected):
+def test_by_default_the_model_looks_at_the_masked_tree(buggy, model, wanted, expected):
     buggy.edit("far.py", f'def far_away():\n    # \f\n    return "{aws_key()}"\n\n\nfar_away()\n')
     buggy.git("add", "far.py")
     buggy.git("commit", "-qm", "Add far.py")
-    model.calls_tool(tool, **arguments)
+    model.looks(wanted)
     model.finds(the_bug())
-    assert buggy.run("--json", "--agent").json["status"] == "complete"
-    assert expected in model.requests[1].text.removeprefix(model.requests[0].text)
+    report = buggy.run("--json").json
+    assert (report["status"], [each["kind"] for each in report["looks"]]) == ("complete", [wanted["kind"]])
+    assert expected in model.requests[1].text.partition("What you asked to see")[2]
     assert aws_key() not in model.requests[1].text
 
 
-@pytest.mark.parametrize(
-    "path", ["../outside.txt", "link", ".git/config", "{root}/outside.txt", "ignored.txt"]
-)
-def test_the_agent_cannot_leave_the_reviewed_tree(buggy, model, tmp_path, path):
+@pytest.mark.parametrize("flags", [[], ["--agent"]])
+def test_no_look_leaves_the_reviewed_tree(buggy, model, tmp_path, flags):
+    buggy.configure_host('ignore = ["private.txt"]')
+    buggy.edit("private.txt", "not for the model")
     (tmp_path / "outside.txt").write_text("not for the model")
     (buggy.path / "link").symlink_to(tmp_path / "outside.txt")
     buggy.edit(".git/info/exclude", "ignored.txt")
     buggy.edit("ignored.txt", "not for the model")
-    model.calls_tool("read_file", path=path.format(root=tmp_path))
+    paths = [
+        "../outside.txt",
+        "link",
+        ".git/info/exclude",
+        f"{tmp_path}/outside.txt",
+        "ignored.txt",
+        "private.txt",
+    ]
+    model.looks(*(look("read", path) for path in paths), look("search", pattern="not for"))
     model.finds()
-    buggy.run("--agent")
-    assert "no readable text file" in model.requests[1].text
+    buggy.run(*flags)
+    assert "not for the model" not in model.requests[1].text
 
 
-def test_running_out_of_steps_keeps_the_findings_and_is_partial(buggy, model):
-    model.calls_tool("list_files")
-    model.calls_tool("list_files")
+@pytest.mark.parametrize(("flags", "rounds"), [([], 4), (["--agent", "--max-steps", "6"], 6)])
+def test_when_the_rounds_run_out_the_answer_is_complete(buggy, model, flags, rounds):
+    for line in range(rounds):
+        model.looks(look("search", pattern=f"x{line}"))
     model.finds(the_bug(severity="nit"))
-    run = buggy.run("--json", "--agent", "--max-steps", "2", "--fail-on", "blocking")
-    assert (run.exit_code, run.json["status"], len(run.json["findings"])) == (3, "partial", 1)
+    run = buggy.run("--json", *flags, "--fail-on", "blocking")
+    assert (run.exit_code, run.json["status"], len(run.json["findings"])) == (0, "complete", 1)
+    assert ["No looks are left" in each.text for each in model.requests] == [False] * rounds + [True]
+
+
+def test_a_model_that_cannot_look_is_asked_as_with_quick(buggy, model):
+    buggy.edit("cart.py", "from orders import total\n\n\ndef show():\n    total([])\n")
+    buggy.git("add", "cart.py")
+    buggy.git("commit", "-qm", "Add the cart")
+    model.answers(
+        lambda request: "Hm." if "looks" in request.schema["properties"] else {"findings": [the_bug()]}
+    )
+    report = buggy.run("--json").json
+    assert (report["status"], len(report["findings"]), "--quick" in report["notes"][0]) == (
+        "complete",
+        1,
+        True,
+    )
+    assert "total([])" in model.requests[-1].text
+
+
+@pytest.mark.parametrize("flag", ["--quick", "--no-context"])
+def test_a_quick_review_is_one_call_that_offers_no_looks(buggy, model, flag):
+    buggy.run(flag)
+    assert ["looks" in request.schema["properties"] for request in model.requests] == [False]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +106,7 @@ def test_a_refuted_finding_is_hidden_and_one_that_is_passed_over_stands(buggy, m
     model.replies_with({"verdicts": [{"number": 1, "reason": "Callers check first.", "refuted": True}]})
     report = buggy.run("--json", "--verify").json
     assert [each["reason"] for each in report["hidden"]] == ["refuted: Callers check first."]
-    assert (len(report["findings"]), "tools" in model.requests[1].body) == (1, True)
+    assert (len(report["findings"]), "looks" in model.requests[1].schema["properties"]) == (1, True)
 
 
 def test_a_failed_second_look_drops_nothing(buggy, model):
@@ -83,12 +116,12 @@ def test_a_failed_second_look_drops_nothing(buggy, model):
     assert (len(report["findings"]), "unverified" in report["notes"][0]) == (1, True)
 
 
-def test_deep_is_tools_lenses_and_a_second_look(buggy, model):
+def test_deep_is_a_long_search_lenses_and_a_second_look(buggy, model):
     model.answers(
         lambda request: {"verdicts": []} if "verdicts" in str(request.schema) else {"findings": [the_bug()]}
     )
     buggy.run("--deep")
-    assert ["tools" in request.body for request in model.requests] == [True] * 5
+    assert ["looks" in request.schema["properties"] for request in model.requests] == [True] * 5
 
 
 def test_agreement_lifts_a_finding_over_the_floor_and_keeps_each_models_words(buggy, model):

@@ -3,7 +3,7 @@
 import pytest
 
 from support.bugs import AFTER, BEFORE, QUOTE, the_bug
-from support.model import finding
+from support.model import finding, look
 
 ON_BRANCH = ("--json", "--base", "main", "--head", "topic")
 
@@ -12,6 +12,20 @@ def module(name, factor=1):
     return "".join(
         f"def {name}_{n}(x):\n    return x * {n * factor} + len('{name}')\n\n\n" for n in range(40)
     )
+
+
+def looks_first(wanted, *findings):
+    """A model that takes one look if it may, and then answers."""
+
+    def answer(request):
+        may_look = "looks" in request.schema["properties"] and "What you asked to see" not in request.text
+        return {"looks": [wanted]} if may_look else {"findings": list(findings)}
+
+    return answer
+
+
+def numbers(report, key="findings"):
+    return [each["number"] for each in report[key]]
 
 
 @pytest.fixture
@@ -52,11 +66,29 @@ def test_a_rebase_that_changes_nothing_makes_no_call(topic, model):
     assert len(model.requests) == 1
 
 
-def test_a_rebase_that_brings_a_new_caller_reopens_the_hunk(topic, model):
-    topic.run(*ON_BRANCH)
+@pytest.mark.parametrize("flags", [[], ["--quick"]])
+def test_a_rebase_that_brings_a_new_caller_is_reviewed_again(topic, model, flags):
+    model.answers(looks_first(look("search", pattern=r"total\(")))
+    topic.run(*ON_BRANCH, *flags)
     advance_main_and_rebase(topic, {"cart.py": "from orders import total\n\n\ndef show():\n    total([])\n"})
-    topic.run(*ON_BRANCH)
-    assert "total([])" in model.requests[1].text
+    topic.run(*ON_BRANCH, *flags)
+    assert "total([])" in model.requests[-1].text
+
+
+@pytest.mark.parametrize("flags", [[], ["--quick"]])
+def test_a_rebase_that_moves_what_was_shown_and_read_makes_no_call(repo, model, flags):
+    above, far = module("above") * 4, module("far")
+    repo.commit({"far.py": far})
+    repo.commit({"orders.py": above + BEFORE})
+    repo.git("switch", "-qc", "topic")
+    repo.commit({"orders.py": above + AFTER})
+    model.answers(looks_first(look("read", "far.py", start=41, end=60), the_bug()))
+    (before,) = repo.run(*ON_BRANCH, *flags).json["findings"]
+    advance_main_and_rebase(repo, {"orders.py": f"import os\n{above}{BEFORE}"})
+    advance_main_and_rebase(repo, {"far.py": f"import os\n{far}"})
+    report = repo.run(*ON_BRANCH, *flags).json
+    assert report["usage"]["calls"] == 0
+    assert [(each["number"], each["line"]) for each in report["findings"]] == [(1, before["line"] + 1)]
 
 
 @pytest.mark.parametrize("edit", [AFTER + "print(1 / 0)\n", AFTER.replace("    return", "        return")])
@@ -67,13 +99,16 @@ def test_an_amend_with_the_same_date_is_reviewed_even_if_only_indentation_differ
     assert topic.run(*ON_BRANCH).json["usage"]["calls"] == 1
 
 
-def test_editing_one_file_of_fourteen_costs_at_most_a_quarter(repo, model):
-    repo.commit({f"m{n}.py": module(f"m{n}") for n in range(14)})
-    for n in range(14):
-        repo.edit(f"m{n}.py", module(f"m{n}", factor=2))
-    first = repo.run("--json").json["usage"]["input_tokens"]
-    repo.edit("m3.py", module("m3", factor=3))
-    assert 0 < repo.run("--json").json["usage"]["input_tokens"] <= first / 4
+@pytest.mark.parametrize("edited", ["a/m0.py", "b/m7.py", "c/m11.py"])
+def test_one_edit_to_a_large_change_resends_one_unit(repo, model, edited):
+    paths = [f"{'abc'[n % 3]}/m{n}.py" for n in range(12)]
+    repo.commit({"README": ""})
+    for n, path in enumerate(paths):
+        repo.edit(path, module(f"m{n}") * (n + 1))
+    assert repo.run("--json").json["usage"]["calls"] > 2
+    repo.edit(edited, (repo.path / edited).read_text() + "print(1 / 0)\n")
+    assert repo.run("--json").json["usage"]["calls"] == 1
+    assert f"{edited}: " in model.requests[-1].text.partition("edited since")[2]
 
 
 @pytest.mark.parametrize(
@@ -95,10 +130,10 @@ def test_a_finding_keeps_its_number_and_follows_its_line(buggy, model):
     model.finds(the_bug())
     buggy.run()
     buggy.edit("orders.py", f"import math\n\n\n{AFTER}")
-    model.finds(finding("orders.py", "import math", severity="blocking"))
+    model.finds(finding("orders.py", "import math", severity="blocking", claim="Unused"), fixed=[])
     findings = buggy.run("--json").json["findings"]
     assert [(each["number"], each["line"]) for each in findings] == [(2, 1), (1, 5)]
-    assert "An empty order is handled wrongly" in model.requests[1].text
+    assert "\n#1 orders.py:5 An empty order is handled wrongly" in model.requests[1].text
 
 
 @pytest.mark.parametrize("line", [QUOTE, "    return sum(prices) // len(list(prices))"])
@@ -110,21 +145,28 @@ def test_a_reworded_finding_is_the_same_finding(buggy, model, line):
     assert [each["number"] for each in buggy.run("--json").json["findings"]] == [1]
 
 
-def test_a_later_round_raises_nothing_about_unchanged_code(buggy, model):
+@pytest.mark.parametrize(("severity", "shown"), [("nit", 0), ("important", 1)])
+def test_a_later_round_hides_only_a_nit_on_untouched_code(buggy, model, severity, shown):
     buggy.run()
     buggy.edit("other.py", "x = 1\n")
-    model.finds(the_bug())
+    model.finds(the_bug(severity=severity))
     report = buggy.run("--json").json
-    assert (report["findings"], len(report["hidden"])) == ([], 1)
+    assert (len(report["findings"]), len(report["hidden"])) == (shown, 1 - shown)
 
 
-def test_rewriting_the_faulty_line_closes_the_finding_as_fixed(buggy, model):
+@pytest.mark.parametrize(
+    ("reply", "still_open", "closed"), [({"fixed": [1]}, [], [1]), ({"fixed": []}, [1], []), ({}, [], [])]
+)
+def test_a_rewritten_line_is_fixed_only_if_the_model_says_so(buggy, model, reply, still_open, closed):
     model.finds(the_bug())
     buggy.run()
-    buggy.edit("orders.py", "def total(prices):\n    return sum(prices) // max(len(prices), 1)\n")
-    model.finds()
-    run = buggy.run("--json", "--fail-on", "nit")
-    assert (run.exit_code, [each["silenced"] for each in run.json["closed"]]) == (0, [False])
+    buggy.edit(
+        "orders.py", "def total(prices):\n    # Rounded.\n    return float(sum(prices)) // len(prices)\n"
+    )
+    model.finds(**reply)
+    report = buggy.run("--json").json
+    assert (numbers(report), numbers(report, "closed")) == (still_open, closed)
+    assert [each["line"] for each in report["findings"]] == [3] * len(still_open)
 
 
 @pytest.mark.parametrize(("fixed", "still_open"), [([1], 0), ([], 1)])
@@ -161,7 +203,7 @@ def test_a_finding_is_not_called_fixed_while_its_replacement_is_unreviewed(buggy
     buggy.edit("orders.py", "def total(prices):\n    return 1 / len(prices)\n")
     model.fails_with(400)
     assert buggy.run("--json").json["closed"] == []
-    model.finds()
+    model.finds(fixed=[1])
     assert len(buggy.run("--json").json["closed"]) == 1
 
 
@@ -211,23 +253,6 @@ def test_a_defect_that_was_committed_is_not_called_fixed(buggy, model, quote):
     assert (report["findings"], report["closed"]) == ([], [])
 
 
-def test_a_small_later_edit_does_not_draw_a_first_rounds_evidence(repo, model):
-    helpers = {
-        f"h{n}.py": f"def helper_number_{n}(x):\n" + f"    x = x + len('{'pad' * 20}')\n" * 25
-        for n in range(14)
-    }
-    calls = " + ".join(f"helper_number_{n}(x)" for n in range(14))
-    imports = "".join(f"from h{n} import helper_number_{n}\n" for n in range(14))
-    repo.commit({**helpers, "a.py": f"{imports}def total(x):\n    return 0\n"})
-    repo.edit("b.py", "b = 1\n")
-    repo.run()
-    repo.edit("a.py", f"{imports}def total(x):\n    return {calls}\n")
-    later, afresh = (
-        repo.run("--json", *flags).json["usage"]["input_tokens"] for flags in ([], ["--no-cache"])
-    )
-    assert later < 4_000 < afresh
-
-
 def test_a_defect_that_is_merely_not_staged_is_not_called_fixed(buggy, model):
     buggy.edit("tax.py", "TAX = 2\n")
     buggy.git("add", "tax.py")
@@ -236,3 +261,144 @@ def test_a_defect_that_is_merely_not_staged_is_not_called_fixed(buggy, model):
     model.finds()
     assert buggy.run("--json", "--staged").json["closed"] == []
     assert buggy.run("--fail-on", "nit").exit_code == 1
+
+
+CALLEE, WIDER = "def price(item):\n    return item\n", "def price(item, tax):\n    return item + tax\n"
+CALLER, WIDER_CALLER = (f"from lib import price\nprice({arguments})\n" for arguments in ("1", "1, 2"))
+
+
+@pytest.mark.parametrize(
+    "undo",
+    [
+        lambda repo: repo.git("add", "app.py"),
+        lambda repo: repo.git("add", "app.py") or repo.edit("lib.py", CALLEE),
+    ],
+)
+def test_half_of_a_reviewed_change_is_not_reviewed(repo, model, undo):
+    repo.commit({"lib.py": CALLEE, "app.py": CALLER})
+    repo.edit("lib.py", WIDER)
+    repo.edit("app.py", WIDER_CALLER)
+    assert repo.run("--json").json["safe_to_merge"]
+    undo(repo)
+    model.finds(finding("app.py", "price(1, 2)"), fixed=[])
+    assert repo.run("--staged", "--commit", "-m", "Tax").exit_code == 1
+
+
+def test_a_finding_returns_with_its_number_when_the_guard_that_fixed_it_goes(buggy, model):
+    model.finds(the_bug())
+    buggy.run()
+    buggy.edit("guard.py", "assert prices\n")
+    model.finds(fixed=[1])
+    assert numbers(buggy.run("--json").json, "closed") == [1]
+    (buggy.path / "guard.py").unlink()
+    run = buggy.run("--json", "--fail-on", "important")
+    assert (run.exit_code, numbers(run.json), run.json["usage"]["calls"]) == (1, [1], 0)
+    buggy.edit("guard.py", "assert prices\n")
+    assert numbers(buggy.run("--json").json, "closed") == [1]
+    buggy.edit("guard.py", "pass\n")
+    model.finds(the_bug(claim="In other words"), fixed=[])
+    assert numbers(buggy.run("--json").json) == [1]
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_finding_follows_its_file_to_another_name(buggy, model, is_committed):
+    if not is_committed:
+        buggy.git("mv", "orders.py", "first.py")
+        buggy.commit({"first.py": "x = 1\n"})
+        buggy.edit("orders.py", AFTER)
+        buggy.git("add", "orders.py")
+    model.finds(the_bug())
+    buggy.run()
+    buggy.git("mv", "orders.py", "sums.py")
+    model.finds(fixed=[])
+    report = buggy.run("--json").json
+    assert ([(each["number"], each["file"]) for each in report["findings"]], report["closed"]) == (
+        [(1, "sums.py")],
+        [],
+    )
+
+
+def test_a_finding_on_the_branch_is_dropped_for_the_work_tree_and_comes_back(topic, model):
+    model.finds(the_bug())
+    topic.run("--base", "main")
+    topic.edit("orders.py", f"TAX = 2\n{AFTER}")
+    model.finds(fixed=[1])
+    report = topic.run("--json").json
+    assert (report["findings"], report["closed"], "#1 " in model.requests[1].text) == ([], [], False)
+    model.finds(the_bug())
+    assert numbers(topic.run("--json", "--base", "main").json) == [1]
+
+
+def test_a_defect_in_the_unstaged_half_of_a_file_is_not_called_fixed(buggy, model):
+    buggy.edit("orders.py", AFTER.replace("len(prices)", "max(len(prices), 1)"))
+    buggy.git("add", "orders.py")
+    buggy.edit("orders.py", AFTER)
+    model.finds(the_bug())
+    buggy.run()
+    model.finds(fixed=[1])
+    report = buggy.run("--json", "--staged").json
+    assert (report["findings"], report["closed"]) == ([], [])
+
+
+def test_an_edit_that_is_undone_takes_its_finding_along(repo, model):
+    gap = module("gap")
+    repo.commit({"orders.py": BEFORE + gap})
+    repo.edit("orders.py", f"{AFTER}{gap}TAX = 2\n")
+    model.finds(the_bug())
+    repo.run()
+    repo.edit("orders.py", f"{BEFORE}{gap}TAX = 2\n")
+    model.finds(fixed=[])
+    report = repo.run("--json").json
+    assert (report["findings"], report["closed"]) == ([], [])
+
+
+def test_a_fix_holds_only_for_the_content_that_it_was_written_for(repo, model):
+    first, second = "def save(db):\n    db.add()\n    db.commit()\n", "\n\ndef wipe(db):\n    db.clear()\n"
+    repo.commit({"db.py": first + second})
+    repo.edit("db.py", f"{first}    db.commit()\n{second}")
+    model.finds(
+        finding("db.py", "    db.commit()", line=4, severity="nit", claim="A duplicate commit", fix="")
+    )
+    assert repo.run("--json").json["findings"][0]["fix"] == ""
+    repo.edit("db.py", edited := f"{first}{second}    db.commit()\n")
+    model.finds(fixed=[])
+    repo.run("--apply-fixups")
+    assert (repo.path / "db.py").read_text() == edited
+
+
+@pytest.mark.parametrize("mended", [0, 1])
+def test_of_two_identical_faulty_lines_only_the_mended_one_closes(repo, model, mended):
+    functions = [f"def mean_{n}(prices):\n{QUOTE}\n\n\n" for n in range(2)]
+    repo.edit("orders.py", "".join(functions))
+    model.finds(the_bug(line=2), the_bug(line=6))
+    repo.run()
+    functions[mended] = functions[mended].replace("len(prices)", "max(len(prices), 1)")
+    repo.edit("orders.py", "import os\n\n\n\n" + "".join(functions))
+    model.finds(fixed=[mended + 1])
+    report = repo.run("--json").json
+    assert [(each["number"], each["line"]) for each in report["findings"]] == [[(2, 10)], [(1, 6)]][mended]
+    assert numbers(report, "closed") == [mended + 1]
+
+
+def test_an_edited_description_is_reviewed_again_and_a_longer_one_is_not(topic, model):
+    topic.run(*ON_BRANCH)
+    topic.commit(message="Add nothing")
+    assert topic.run(*ON_BRANCH).json["usage"]["calls"] == 0
+    topic.git("reset", "-q", "HEAD~")
+    topic.git("commit", "-q", "--amend", "-m", "Keep empty orders working")
+    assert topic.run(*ON_BRANCH).json["usage"]["calls"] == 1
+
+
+def test_the_reason_for_a_dismissal_reaches_the_model_until_it_is_undone(buggy, model):
+    model.finds(the_bug())
+    buggy.run()
+    buggy.run("dismiss", "1", "--reason", "Orders are never empty")
+    assert buggy.run("--json").json["usage"]["calls"] == 0
+    buggy.edit("orders.py", f"TAX = 2\n{AFTER}")
+    model.finds()
+    buggy.run()
+    assert "Orders are never empty" in model.requests[-1].text
+    buggy.run("dismiss", "--undo", "1")
+    model.finds(the_bug())
+    assert numbers(buggy.run("--json").json) == [1]
+    assert "Orders are never empty" not in model.requests[-1].text

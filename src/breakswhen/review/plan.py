@@ -1,44 +1,28 @@
 """From a change to the requests that would review it. Nothing here calls a model."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 from breakswhen.budget import Usage, estimate_tokens
 from breakswhen.change import Change
-from breakswhen.engines import Gateway
-from breakswhen.engines.request import Request
-from breakswhen.evidence import Evidence, Listing, gather
-from breakswhen.findings import Finding, History
-from breakswhen.review import prompts
-from breakswhen.review.carry import Carried, carry
+from breakswhen.engines import Gateway, Request
+from breakswhen.findings import Finding, History, UnitResult
 from breakswhen.review.checks.free import basic_findings
-from breakswhen.review.checks.places import Code
+from breakswhen.review.checks.places import Code, hunks_at
+from breakswhen.review.history.edits import Edits, edits_since
+from breakswhen.review.history.following import Follower
+from breakswhen.review.history.identity import earlier_selves
+from breakswhen.review.history.results import reusable
+from breakswhen.review.prompt import Prompt, Prompter
 from breakswhen.review.reply import Reply
-from breakswhen.review.rounds import Fingerprints
 from breakswhen.review.setup import Briefing, Setup
-from breakswhen.review.tools import tools_for
-from breakswhen.review.units import UNIT_TOKENS, Parts, size, split
-from breakswhen.scanners import Scanned, scan
-from breakswhen.secrets import Masker
+from breakswhen.review.units import UNIT_TOKENS, Parts, split
+from breakswhen.scanners import Scanned, learn_secrets, scan
 from breakswhen.settings import Settings
 
-_MAX_DESCRIPTION = 4_000
-_MOST_LISTED = 30
 _SMALLEST_UNIT = 200
-_LATER_EVIDENCE = 2_500
-"""Tokens for a small edit in a later round. In the first, its hunks shared one budget with all the others."""
-
-
-@dataclass(frozen=True)
-class Unit:
-    """As much of a change as one request holds, and the requests about it: one for each lens."""
-
-    parts: Parts
-    listing: Listing
-    input: str
-    requests: tuple[Request[Reply], ...]
 
 
 @dataclass(frozen=True)
@@ -46,119 +30,115 @@ class Plan:
     """What is known for free, and what is left to ask."""
 
     setup: Setup
+    prompter: Prompter
     code: Code
-    evidence: Evidence
-    fingerprints: Fingerprints
-    carried: Carried
+    follower: Follower
     scanned: Scanned
-    basics: tuple[Finding, ...]
-
-    @cached_property
-    def units(self) -> tuple[Unit, ...]:
-        tokens = (
-            UNIT_TOKENS if self._room is None else min(UNIT_TOKENS, max(self._room * 2 // 3, _SMALLEST_UNIT))
-        )
-        return tuple(map(self.unit, split(self.carried.fresh, self.evidence, tokens)))
+    exact: tuple[Finding, ...]
+    """What the free checks and the scanners found."""
+    followed: tuple[Finding, ...]
+    """The earlier findings that are still part of the change, at today's lines."""
+    edits: Edits
+    reused: tuple[UnitResult, ...]
+    """The results of the units whose inputs are as they were."""
+    prompts: tuple[Prompt, ...]
+    """One for each of the other units."""
 
     @property
     def requests(self) -> list[Request[Reply]]:
-        return [request for unit in self.units for request in unit.requests]
+        return [request for prompt in self.prompts for request in prompt.requests]
 
     @property
     def estimate(self) -> Usage:
         if models := self.setup.panel.models:
-            return sum((model.estimate(request) for model in models for request in self.requests), Usage())
+            return sum((model.estimate(request) for request in self.requests for model in models), Usage())
         texts = [request.instructions + request.input + request.task for request in self.requests]
         return Usage(len(texts), sum(map(estimate_tokens, texts)))
 
-    def unit(self, parts: Parts, *, squeezed: bool = False) -> Unit:
-        """A `squeezed` unit follows one that proved too long, so it has little evidence."""
-        setup, paths = self.setup, {file.path for file in parts}
-        listing = self._listing(parts, size(parts) // 4 if squeezed else setup.settings.evidence_tokens)
-        code = listing.text
-        if secret_lines := self.scanned.secret_lines:
-            code = Masker().knowing(*secret_lines).mask(code)
-        text = "\n\n".join([*self._preface(paths), prompts.untrusted("change", code)])
-        instructions, tasks = setup.instructions(paths), setup.tasks
-        tools = tools_for(setup.change) if setup.settings.agent else None
-        requests = (
-            Request(lens, instructions, text, Reply, task, shares_prefix=len(tasks) > 1, tools=tools)
-            for lens, task in tasks.items()
-        )
-        return Unit(parts, listing, text, tuple(requests))
-
-    def _listing(self, parts: Parts, tokens: int | None) -> Listing:
-        listing, diff = self.evidence.show(parts, tokens), size(parts)
-        allowance = max(_LATER_EVIDENCE, diff)
-        if (
-            tokens is None
-            and self.carried.is_incremental
-            and estimate_tokens(listing.text) > diff + allowance
-        ):
-            listing = self.evidence.show(parts, allowance)
-        if self._room is not None and estimate_tokens(listing.text) > self._room:
-            listing = self.evidence.show(parts, max(self._room - diff, 0) * 3 // 4)
-        return listing
-
-    @cached_property
-    def _room(self) -> int | None:
-        """Tokens left for code in the smallest window, if any window is known."""
-        limits = [limit for model in self.setup.panel.models if (limit := model.input_limit)]
-        if not limits:
-            return None
-        fixed = (
-            self.setup.instructions(self.setup.scope.by_path)
-            + self.setup.change.description[:_MAX_DESCRIPTION]
-        )
-        return min(limits) - estimate_tokens(fixed)
-
-    def _preface(self, paths: Collection[str]) -> list[str]:
-        paragraphs = []
-        if description := self.setup.change.head.masker.mask(self.setup.change.description):
-            paragraphs.append(prompts.untrusted("description", description[:_MAX_DESCRIPTION]))
-        exact = [each for each in (*self.basics, *self.scanned.findings) if each.file in paths]
-        if exact:
-            paragraphs.append("Scanners have already reported these:\n" + _listed("scanner-results", exact))
-        still_open = sorted(
-            (each for each in self.carried.open if each.number), key=lambda f: f.file not in paths
-        )
-        if still_open or self.carried.is_incremental:
-            paragraphs.append(prompts.text("round"))
-        if still_open:
-            paragraphs.append(_listed("open-findings", still_open))
-        return paragraphs
+    @property
+    def units(self) -> tuple[Prompt, ...]:
+        return self.prompts
 
 
-async def plan(change: Change, settings: Settings, gateway: Gateway, history: History | None = None) -> Plan:
-    """The plan alone, for those who look at it and send none of its requests. It needs no key."""
-    return await plan_for(
-        Setup.of(change, settings, gateway, Briefing(), sending=False), history or History()
+async def plan(
+    change: Change, settings: Settings, gateway: Gateway, history: History | None = None, **briefing: Any
+) -> Plan:
+    await learn_secrets(change, settings, gateway.environ)
+    setup = Setup.of(
+        change,
+        settings,
+        gateway,
+        Briefing(**{k: v for k, v in briefing.items() if v is not None}),
+        sending=False,
     )
+    return await plan_for(setup, history or History(), gateway.environ)
 
 
-async def plan_for(setup: Setup, history: History) -> Plan:
+async def plan_for(setup: Setup, history: History, environ: Mapping[str, str] = {}) -> Plan:
+    """Run the exact tools, and find out which units have a stored result that still holds."""
     change, scope, settings = setup.change, setup.scope, setup.settings
-    context = settings.context and settings.model != ("none",)
-
-    def read() -> tuple[Evidence, Fingerprints, tuple[Finding, ...]]:
-        evidence = gather(change, scope.files, context=context, ignore=settings.ignore)
-        return evidence, Fingerprints.take(scope.files, evidence), basic_findings(change, scope, settings)
 
     async def scanning() -> Scanned:
-        return (
-            await scan(change, scope.files, settings, setup.gateway.environ) if settings.scan else Scanned()
-        )
+        return await scan(change, scope.files, settings, environ) if settings.scan else Scanned()
 
-    (evidence, fingerprints, basics), scanned = await asyncio.gather(asyncio.to_thread(read), scanning())
-    code = Code(change, scope)
+    free, scanned = await asyncio.gather(
+        asyncio.to_thread(basic_findings, change, scope, settings), scanning()
+    )
+    return await asyncio.to_thread(_plan, setup, history, scanned, (*free, *scanned.findings))
+
+
+def _plan(setup: Setup, history: History, scanned: Scanned, exact: tuple[Finding, ...]) -> Plan:
+    code, prompter = Code(setup.change, setup.scope), Prompter(setup, exact, history.mutes)
+    follower, edits = Follower(code), edits_since(history.lines, setup.scope.files)
+    followed = follower.follow(history.findings)
+    reused, outdated = [], []
+    for parts in _units(prompter):
+        if result := _stored_result(parts, prompter, history, follower):
+            reused.append(result)
+        else:
+            outdated.append(parts)
+    unsettled = _without(followed, [finding for result in reused for finding in result.findings])
+    prompts = (
+        prompter.write(parts, setup.rounds, its, edits)
+        for parts, its in zip(outdated, share_out(unsettled, outdated), strict=True)
+    )
     return Plan(
-        setup, code, evidence, fingerprints, carry(history, setup, code, fingerprints), scanned, basics
+        setup, prompter, code, follower, scanned, exact, tuple(followed), edits, tuple(reused), tuple(prompts)
     )
 
 
-def _listed(label: str, findings: Sequence[Finding]) -> str:
-    lines = (
-        f"{f'#{each.number} ' if each.number else ''}{each.file}:{each.line or ''} {each.claim}"
-        for each in findings[:_MOST_LISTED]
+def _units(prompter: Prompter) -> list[Parts]:
+    if prompter.setup.settings.model == ("none",):
+        return []
+    room = UNIT_TOKENS if prompter.room is None else max(prompter.room * 2 // 3, _SMALLEST_UNIT)
+    return split(prompter.setup.scope.files, min(room, UNIT_TOKENS))
+
+
+def _stored_result(
+    parts: Parts, prompter: Prompter, history: History, follower: Follower
+) -> UnitResult | None:
+    if not history.results:
+        return None
+    prompt, looker = prompter.write(parts, prompter.setup.rounds), prompter.setup.looker
+    return reusable(
+        history.results, prompt.key, prompt.remarks, lambda: prompter.write(parts, 0).key, looker, follower
     )
-    return prompts.untrusted(label, "\n".join(lines))
+
+
+def _without(followed: Sequence[Finding], settled: Sequence[Finding]) -> list[Finding]:
+    """The findings that a model raised and a user saw, but for those that a reused result holds."""
+    known = earlier_selves(settled, followed, is_whole=True)
+    return [each for each in followed if each.by_model and each.number and each not in known]
+
+
+def share_out(findings: Sequence[Finding], units: Sequence[Parts]) -> list[list[Finding]]:
+    """For each unit, the findings in its hunks or else its files. The first unit takes all the others."""
+
+    def closeness(finding: Finding, parts: Parts) -> int:
+        files = [file for file in parts if file.path == finding.file]
+        return len(files) + any(hunk in parts[file] for file in files for hunk in hunks_at(file, finding))
+
+    shares: list[list[Finding]] = [[] for _ in units]
+    for finding in findings if units else ():
+        shares[max(range(len(units)), key=lambda index: closeness(finding, units[index]))].append(finding)
+    return shares

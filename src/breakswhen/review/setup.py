@@ -1,28 +1,25 @@
-"""All that a review settles before it reads any evidence: the files, the models and the instructions."""
+"""All that a review settles first: the files, the models and the guidelines."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from breakswhen import __version__
-from breakswhen.change import Change
+from breakswhen.change import Change, FileChange
+from breakswhen.change.exclusions import globs
 from breakswhen.engines import Gateway, Panel
-from breakswhen.evidence import FORMAT
-from breakswhen.review import prompts
+from breakswhen.evidence import Looker
 from breakswhen.review.guidelines import Guidelines, read_guidelines
-from breakswhen.review.routing import routed
 from breakswhen.review.scope import Scope, select
-from breakswhen.scanners import availability
 from breakswhen.settings import Settings
-from breakswhen.store.cache import digest
+from breakswhen.settings.schema import ROUTED, Route
 
-_SHAPE_A_REPLY = {"voice", "language", "context", "evidence_tokens", "agent", "fan_out", "lenses", "verify"}
-_SHAPE_A_SCAN = {"scan", "scanners", "trust_workspace", "ignore"}
+USUAL_ROUNDS = 4
+"""The most rounds of looks, unless the user asks for a longer search."""
 
 
 @dataclass(frozen=True)
 class Briefing:
-    """What a front door adds to the instructions."""
+    """What the model is told besides the change and the repository's own guidelines."""
 
     guidelines: Mapping[str, str] = field(default_factory=dict)
     """The host's own guidelines, by name."""
@@ -34,6 +31,8 @@ class Briefing:
     """What the user says that the change is meant to do."""
     remarks: tuple[str, ...] = ()
     """What trusted people have already said about the change, which the model is not to repeat."""
+    overview: bool = True
+    """Whether to ask for the risk, the effort and a walkthrough, which not every report shows."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,6 @@ class Setup:
     change: Change
     scope: Scope
     settings: Settings
-    gateway: Gateway
     panel: Panel
     guidelines: Guidelines
     briefing: Briefing
@@ -52,53 +50,40 @@ class Setup:
     def of(
         cls, change: Change, settings: Settings, gateway: Gateway, briefing: Briefing, *, sending: bool
     ) -> "Setup":
+        """Unless the models are for `sending`, they need no key."""
         scope = select(change, settings)
-        settings = settings if settings.model == ("none",) else routed(settings, scope.files)
+        settings = settings if settings.model == ("none",) else _routed(settings, scope.files)
         panel = gateway.panel(settings.model, sending=sending and bool(scope.files))
         guidelines = read_guidelines(change, scope.by_path, settings, briefing.guidelines)
-        return cls(change, scope, settings, gateway, panel, guidelines, briefing)
+        return cls(change, scope, settings, panel, guidelines, briefing)
 
     @cached_property
-    def key(self) -> str:
-        """Under another key, no earlier verdict on a hunk holds."""
-        return digest(
-            __version__,
-            prompts.fingerprint(),
-            [model.key for model in self.panel.models],
-            self.settings.model_dump(include=_SHAPE_A_REPLY),
-            [self.guidelines.documents, self.guidelines.rules, self.briefing],
-        )[:16]
-
-    @cached_property
-    def trees(self) -> str:
-        """Equal only for a review that would repeat this one in every step."""
-        scanners = availability(self.settings, self.gateway.environ) if self.settings.scan else ()
-        return digest(
-            [self.key, self.change.base.oid, self.change.head.oid, self.scope.coverage],
-            [self.settings.model_dump(include=_SHAPE_A_SCAN), scanners],
-        )[:16]
-
-    def instructions(self, paths: Collection[str]) -> str:
-        language = self.settings.language
-        voice = prompts.text(self.settings.voice) + (
-            "" if language == "English" else f" Write in {language}."
-        )
-        paragraphs = [
-            self.briefing.brief or prompts.text("review"),
-            f"{prompts.text('reply')} {voice}",
-            f"{FORMAT} {prompts.text('ground-rules')}",
-            *([prompts.text("tools")] if self.settings.agent else []),
-            *self.guidelines.text_for(paths),
-        ]
-        return "\n\n".join(paragraph.strip() for paragraph in paragraphs)
+    def looker(self) -> Looker:
+        return Looker(self.change, self.scope.files, self.settings.ignore)
 
     @property
-    def tasks(self) -> dict[str, str]:
-        """What is asked of each unit, by the name of the lens."""
-        lenses = self.settings.lenses if self.settings.fan_out else ()
-        tasks: dict[str, str] = {lens: prompts.text(f"lenses/{lens}") for lens in lenses} or {"review": ""}
-        if issues := self.briefing.requirements:
-            tasks["requirements"] = (
-                f"{prompts.text('lenses/requirements')}\n\n{prompts.untrusted('issues', issues)}"
-            )
-        return tasks
+    def rounds(self) -> int:
+        """How many rounds of looks a model gets. A patch that fits no checkout has nothing to look at."""
+        settings = self.settings
+        if settings.agent:
+            return settings.max_steps
+        is_quick = settings.quick or not settings.context or self.change.excerpts
+        return 0 if is_quick else min(USUAL_ROUNDS, settings.max_steps)
+
+
+def _routed(settings: Settings, files: Sequence[FileChange]) -> Settings:
+    """`settings`, with the model and the depth of the first route whose conditions the change meets."""
+    for route in settings.routes:
+        if _holds(route, files):
+            return settings.model_copy(update=route.model_dump(include=set(ROUTED), exclude_none=True))
+    return settings
+
+
+def _holds(route: Route, files: Sequence[FileChange]) -> bool:
+    size = sum(file.size for file in files)
+    paths = {side.path for file in files for side in file.entry.sides}
+    return (
+        route.min_lines <= size <= (route.max_lines or size)
+        and (not route.paths or any(map(globs(route.paths).match_file, paths)))
+        and (not route.only_paths or all(map(globs(route.only_paths).match_file, paths)))
+    )

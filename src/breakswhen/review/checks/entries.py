@@ -101,14 +101,16 @@ def _placed(finding: Finding, entry: Suspicion, path: str | None, code: Code) ->
         return replace(finding, line=None) if whole_file else Hidden(finding, "it quotes no code", lost=True)
     if not (place := code.locate(path, entry.quote, entry.line)):
         return Hidden(finding, "its quote is not in the file", lost=True)
-    return with_checked_fix(place.holding(finding), entry.fix, place, code)
+    more = [(each.quote, each.replacement) for each in entry.more_edits]
+    return with_checked_fix(place.holding(finding), entry.fix, more, place, code)
 
 
 def _objection(finding: Finding, code: Code) -> str | None:
     words = f"{finding.claim} {finding.breaks_when}"
     if _VAGUE.fullmatch(finding.breaks_when):
         return "it names no breaking input"
-    if MASK in finding.claim or (MASK in finding.quote and _ABOUT_MASK.search(words)):
+    is_about_mask = MASK in finding.claim or (MASK in finding.quote and _ABOUT_MASK.search(words))
+    if is_about_mask and finding.category not in ("secret", "security"):
         return "it is about our own mask"
     if _VERSION.search(finding.quote) and _NO_SUCH_RELEASE.search(words):
         return "it says that a release does not exist, which a model cannot know"

@@ -73,6 +73,14 @@ class Code:
         mask = self.change.head.masker.mask
         return {mask(side.path): file.path for file in self.scope.files for side in file.entry.sides}
 
+    def renamed(self, path: str) -> str:
+        """The name that the file has now."""
+        return path if path in self.scope.by_path else self._aliases.get(path, path)
+
+    def blob(self, path: str) -> str:
+        """The id of the file's content in the new tree, if it is there."""
+        return self.change.head.entries.get(path, ("", ""))[1]
+
     def lines(self, path: str) -> Lines:
         file = self.scope.by_path.get(path)
         return file.new if file else self.change.head.lines(path) or ()

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from breakswhen.change import Change, Tree
 from breakswhen.change.export import export
-from breakswhen.engines import Gateway, Model
+from breakswhen.engines import Model
 from breakswhen.engines.request import ModelError, Request
 from breakswhen.errors import Refusal
 from breakswhen.findings import Finding, Proof
-from breakswhen.review.prove.asking import Draft, Drafts, first_request, repair_request
+from breakswhen.review.prove.drafting import Draft, Drafts, first_request, repair_request
 from breakswhen.review.prove.runtimes import Runtime, find_runtimes, project_root
 from breakswhen.review.prove.sandbox import Sandbox
 from breakswhen.review.prove.trial import Bench, Script
-from breakswhen.review.scope import select
+from breakswhen.review.setup import Setup
 from breakswhen.settings import Settings
 from breakswhen.store.cache import digest
 from breakswhen.trace import Trace
@@ -31,17 +31,39 @@ def require_sandbox(change: Change, settings: Settings, environ: Mapping[str, st
 
 
 async def prove(
-    findings: Sequence[Finding], change: Change, settings: Settings, model: Model, gateway: Gateway
+    findings: Sequence[Finding], setup: Setup, environ: Mapping[str, str], trace: Trace
 ) -> tuple[Finding, ...]:
     """`findings` in their order, with a `proof` on each that was worth trying."""
-    chosen = _worth_trying(findings, settings)
-    if why := _never_run(change):
+    chosen = _worth_trying(findings, setup.settings)
+    if why := _never_run(setup.change):
         proofs = dict.fromkeys(chosen, Proof("could not run", why))
     else:
-        proofs = await _prove(chosen, change, settings, model, gateway) if chosen else {}
+        proofs = await _prove(chosen, setup, environ, trace) if chosen else {}
     return tuple(
         replace(each, proof=proofs.get(number, each.proof)) for number, each in enumerate(findings, 1)
     )
+
+
+async def rerun(
+    findings: Sequence[Finding], change: Change, settings: Settings, environ: Mapping[str, str]
+) -> dict[str, bool]:
+    """By each finding's id, whether the script that reproduced it now passes.
+
+    One whose script fails in some other way than it did, or cannot be run, is left out.
+    """
+    proofs = {each.id: each.proof for each in findings if each.proof and each.is_reproduced}
+    if not proofs or _never_run(change):
+        return {}
+    runtimes = find_runtimes(change, [each.file for each in findings], settings.proofs, environ)
+    sandbox, passes = Sandbox.find(settings.proofs, project_root(change), environ), {}
+    with _on_disk(change.head, sandbox, runtimes) as head:
+        for name, proof in proofs.items():
+            if runtime := runtimes.get(proof.runtime):
+                script = Script(runtime, proof.path, proof.script, proof.fails_with)
+                run = await sandbox.run(script.job({}), head)
+                if run.passed or script.failed_as_predicted(run):
+                    passes[name] = run.passed
+    return passes
 
 
 def _never_run(change: Change) -> str | None:
@@ -61,31 +83,28 @@ def _worth_trying(findings: Sequence[Finding], settings: Settings) -> dict[int, 
 
 
 async def _prove(
-    findings: Mapping[int, Finding], change: Change, settings: Settings, model: Model, gateway: Gateway
+    findings: Mapping[int, Finding], setup: Setup, environ: Mapping[str, str], trace: Trace
 ) -> dict[int, Proof]:
+    change, settings, model = setup.change, setup.settings, setup.panel.models[0]
     paths = [finding.file for finding in findings.values()]
-    if not (runtimes := find_runtimes(change, paths, settings.proofs, gateway.environ)):
+    if not (runtimes := find_runtimes(change, paths, settings.proofs, environ)):
         why = "nothing here runs this project's language (see `proofs.commands`)"
         return dict.fromkeys(findings, Proof("could not run", why))
-    sandbox = Sandbox.find(settings.proofs, project_root(change), gateway.environ)
-    files = select(change, settings).by_path
-    request = first_request(findings, change, files, runtimes, settings)
-    drafts = await _drafts(findings, request, model, gateway.trace)
+    sandbox = Sandbox.find(settings.proofs, project_root(change), environ)
+    request = first_request(findings, setup, runtimes)
+    drafts = await _drafts(findings, request, model, trace)
 
-    mounted = [path for runtime in runtimes.values() for path in runtime.read_only]
-    with _on_disk(change.head, sandbox, mounted) as head, _on_disk(change.base, sandbox, mounted) as base:
-        bench = Bench(change, files, sandbox, head, base)
-        proofs = {
-            n: await _try(findings[n], draft, runtimes, bench, gateway.trace) for n, draft in drafts.items()
-        }
+    with _on_disk(change.head, sandbox, runtimes) as head, _on_disk(change.base, sandbox, runtimes) as base:
+        bench = Bench(change, setup.scope.by_path, sandbox, head, base)
+        proofs = {n: await _try(findings[n], draft, runtimes, bench, trace) for n, draft in drafts.items()}
         failures = {
             n: (d, proofs[n]) for n, d in drafts.items() if d.script and proofs[n].outcome == "could not run"
         }
         if failures:
-            repairs = await _drafts(failures, repair_request(request, failures), model, gateway.trace)
+            repairs = await _drafts(failures, repair_request(request, failures), model, trace)
             for number, draft in repairs.items():
                 if draft.script and draft != drafts[number]:
-                    proofs[number] = await _try(findings[number], draft, runtimes, bench, gateway.trace)
+                    proofs[number] = await _try(findings[number], draft, runtimes, bench, trace)
     return proofs
 
 
@@ -108,7 +127,8 @@ async def _try(
     if not draft.script.strip():
         why = bench.change.head.masker.mask(draft.why_not)
         return Proof("could not run", f"no script was written: {why}" if why else "no script was written")
-    if not (runtime := runtimes.get(draft.runtime.strip().lower())):
+    name = draft.runtime.strip().lower()
+    if not (runtime := runtimes.get(name)):
         return Proof("could not run", f"the script's runtime is not one of {', '.join(runtimes)}")
     if not draft.fails_with.strip():
         return Proof("could not run", "the script does not say how it will fail")
@@ -116,12 +136,13 @@ async def _try(
     path = runtime.script_path(finding.file, digest(finding.file, finding.quote, finding.claim)[:8])
     proof = await bench.try_out(finding, Script(runtime, path, draft.script, draft.fails_with))
     trace("proof", file=finding.file, line=finding.line, proof=proof)
-    return proof
+    return replace(proof, runtime=name, fails_with=draft.fails_with)
 
 
 @contextmanager
-def _on_disk(tree: Tree, sandbox: Sandbox, mounted: Sequence[Path]) -> Iterator[Path]:
+def _on_disk(tree: Tree, sandbox: Sandbox, runtimes: Mapping[str, Runtime]) -> Iterator[Path]:
     """Without the dependencies that are mounted, which are in the tree too unless git ignores them."""
+    mounted = [path for runtime in runtimes.values() for path in runtime.read_only]
     inside = (path for path in (*mounted, *sandbox.limits.read_only) if sandbox.root in path.parents)
     taken = tuple(f"{path.relative_to(sandbox.root)}/" for path in inside)
     with export(

@@ -1,7 +1,6 @@
 """The ways to run a script: Python and Node.js as the project uses them, and the host's own commands."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from breakswhen.change import Change
 from breakswhen.errors import UsageError
-from breakswhen.processes import child_environment
+from breakswhen.processes import child_environment, find_program
 from breakswhen.review.prove.sandbox import SYSTEM_FOLDERS, SYSTEM_PATH
 from breakswhen.settings.prove import Command, Proofs
 
@@ -160,7 +159,7 @@ def _ask(
 ) -> list[str] | None:
     """The lines that the first usable program prints. Only it knows where a version manager's shim leads."""
     for name in [str(given)] if given else programs:
-        if program := shutil.which(name, path=environ.get("PATH")):
+        if program := find_program(name, environ):
             env = child_environment(environ)
             done = subprocess.run([program, *arguments], cwd="/", env=env, input=b"", capture_output=True)
             if not done.returncode and len(lines := os.fsdecode(done.stdout).splitlines()) > 1:

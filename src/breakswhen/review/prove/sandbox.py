@@ -1,7 +1,6 @@
 """Running a stranger's code inside bubblewrap, with a scratch tree, a toolchain and nothing else."""
 
 import asyncio
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from breakswhen.errors import UsageError
-from breakswhen.processes import scratch_folder
+from breakswhen.processes import find_program, scratch_folder
 from breakswhen.review.prove.watchdog import KILOBYTE, MEGABYTE, watch
 from breakswhen.settings.prove import Proofs
 
@@ -50,10 +49,14 @@ class Run:
 
     code: int
     output: str
-    passed_limit: str | None
+    exceeded: str | None
     """The limit at which we stopped it."""
     tripped: bool
     """Whether it touched `TRIPWIRE`."""
+
+    @property
+    def passed(self) -> bool:
+        return self.code == 0 and not self.exceeded
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Sandbox:
     @classmethod
     def find(cls, limits: Proofs, root: Path, environ: Mapping[str, str]) -> "Sandbox":
         """A sandbox that has been seen to work. Raises `UsageError`."""
-        if not (program := shutil.which("bwrap", path=environ.get("PATH"))):
+        if not (program := find_program("bwrap", environ)):
             raise UsageError(
                 "--prove runs code only in a sandbox, and bwrap is not installed", remedy=_REMEDY
             )
@@ -89,7 +92,7 @@ class Sandbox:
                 *self._command(job, tree, kit), env={}, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
             try:
-                passed_limit = await watch(process, output, self.limits)
+                exceeded = await watch(process, output, self.limits)
             finally:
                 # Its first process dies with bwrap, and the kernel then ends the whole namespace.
                 with suppress(ProcessLookupError):
@@ -97,7 +100,7 @@ class Sandbox:
                 code = await process.wait()
             output.seek(0)
             text = output.read(self.limits.output_kb * KILOBYTE).decode(errors="replace")
-            return Run(code, text, passed_limit, tripped=(kit / "tripwire").stat().st_size > 0)
+            return Run(code, text, exceeded, tripped=(kit / "tripwire").stat().st_size > 0)
 
     def _command(self, job: Job, tree: Path, kit: Path) -> list[str]:
         """Lay out in `kit` the files that go into the sandbox, and say how to start it."""

@@ -42,12 +42,12 @@ class Script:
         return [line for line in lines if line and not any(echo in line for echo in echoes)]
 
     def failed_as_predicted(self, run: Run) -> bool:
-        return run.code != 0 and not run.passed_limit and squeeze(self.fails_with) in " ".join(self.said(run))
+        return run.code != 0 and not run.exceeded and squeeze(self.fails_with) in " ".join(self.said(run))
 
     def error(self, run: Run) -> str:
         """The line that best says why `run` failed."""
-        if run.passed_limit:
-            return f"it passed the limit of {run.passed_limit}"
+        if run.exceeded:
+            return f"it passed the limit of {run.exceeded}"
         lines = self.said(run) or [f"exit code {run.code}"]
         return next((line for line in reversed(lines) if _ERROR.search(line)), lines[-1])
 
@@ -72,7 +72,7 @@ class Bench:
         return Proof(outcome, detail, script.path, self.change.head.masker.mask(script.text), command, output)
 
     async def _judge(self, finding: Finding, script: Script, head: Run) -> tuple[Outcome, str]:
-        if _passed(head):
+        if head.passed:
             if doubt := await self._doubt(finding, script, head, exact=True):
                 return "could not run", doubt
             return "not reproduced", "the script ran this code and passed"
@@ -80,31 +80,31 @@ class Bench:
             return "could not run", script.error(head)
 
         base = await self.sandbox.run(script.job({}), self.base)
-        if not _passed(base) and _MISSING_DEPENDENCY.search(script.error(head)):
+        if not base.passed and _MISSING_DEPENDENCY.search(script.error(head)):
             return "could not run", script.error(head)
         # A pass on the base shows that the change is the cause, even if by skipping the finding's line.
-        if doubt := await self._doubt(finding, script, head, exact=not _passed(base)):
+        if doubt := await self._doubt(finding, script, head, exact=not base.passed):
             return "could not run", doubt
-        if _passed(base):
+        if base.passed:
             return "reproduced", "it fails on the change and passes on the base"
         if script.failed_as_predicted(base):
             return "already there", "it fails in the same way on the base"
-        if not base.passed_limit and self._is_new(finding, script.error(base)):
+        if not base.exceeded and self._is_new(finding, script.error(base)):
             return "reproduced", "it fails on the change, in code that the base does not have"
         return "could not run", f"it fails as predicted, but in another way on the base: {script.error(base)}"
 
     async def _doubt(self, finding: Finding, script: Script, head: Run, *, exact: bool) -> str | None:
         """Why `head` says nothing of the scratch copy of the finding's code, by one more run."""
-        unreached = f"the script {'passed' if _passed(head) else 'failed'} without reaching this code"
+        unreached = f"the script {'passed' if head.passed else 'failed'} without reaching this code"
         source = self.change.head.raw([finding.file]).get(finding.file)
         if source is None:
-            return unreached if _passed(head) else None  # A deleted file cannot be reached, only missed.
+            return unreached if head.passed else None  # A deleted file cannot be reached, only missed.
         wired = with_tripwire(finding.file, source, None if finding.old_line else finding.line, exact=exact)
         again = await self.sandbox.run(script.job({finding.file: wired or _RUINED}), self.head)
         if not wired:
-            before, after = ((_passed(run), script.failed_as_predicted(run)) for run in (head, again))
-            return unreached if before == after or again.passed_limit else None
-        if _passed(again) and not _passed(head):
+            before, after = ((run.passed, script.failed_as_predicted(run)) for run in (head, again))
+            return unreached if before == after or again.exceeded else None
+        if again.passed and not head.passed:
             return "the script failed once and then passed, on the same code"
         # No statement runs in a file that does not parse, but the error names it.
         unparsed = "SyntaxError" in head.output and f"{self.sandbox.root}/{finding.file}" in head.output
@@ -124,10 +124,6 @@ class Bench:
         """With no secret, and without the path of the user's checkout."""
         root = f"{self.sandbox.root}/"
         return self.change.head.masker.mask(text).replace(f"file://{root}", "").replace(root, "")
-
-
-def _passed(run: Run) -> bool:
-    return run.code == 0 and not run.passed_limit
 
 
 def _names(*lines: str) -> set[str]:

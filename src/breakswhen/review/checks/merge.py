@@ -16,12 +16,18 @@ def merge(findings: Iterable[Finding], floor: float) -> list[Finding]:
     groups: dict[str, list[list[Finding]]] = {}
     for finding in findings:
         in_file = groups.setdefault(finding.file, [])
-        group = next((group for group in in_file if same_defect(group[0], finding)), None)
+        group = next((group for group in in_file if _belongs(finding, group)), None)
         if group is None:
             in_file.append([finding])
         else:
             group.append(finding)
     return [combine(group, floor) for in_file in groups.values() for group in in_file]
+
+
+def _belongs(finding: Finding, group: Sequence[Finding]) -> bool:
+    """Two findings that a user knows by different numbers stay two."""
+    is_another = finding.id and any(each.id not in ("", finding.id) for each in group)
+    return not is_another and same_defect(group[0], finding)
 
 
 def same_place(one: Finding, other: Finding) -> bool:
@@ -35,10 +41,8 @@ def same_defect(one: Finding, other: Finding) -> bool:
     if not same_place(one, other):
         return False
     if one.rule and other.rule and set(one.sources) & set(other.sources):
-        return one.rule == other.rule and bool(one.line or one.claim == other.claim)
-    if one.category == other.category == "secret":
-        return True
-    if _likeness(one.claim, other.claim) >= _ALIKE:
+        return one.rule == other.rule and (one.claim == other.claim or bool(one.line and not one.is_leak))
+    if one.category == other.category == "secret" or same_claim(one, other):
         return True
     if not one.quote:
         return False
@@ -58,15 +62,19 @@ def combine(group: Sequence[Finding], floor: float) -> Finding:
     )
     opinions = sorted({each.source: each for each in voiced}.values(), key=lambda each: each.source)
     fixer = next((each for each in (lead, *group) if each.fix is not None and each.quote == lead.quote), lead)
+    eldest = max(group, key=lambda each: (bool(each.id), each.number))
     return replace(
         lead,
         confidence=round(1 - math.prod(1 - each.confidence for each in opinions), 4),
         sources=tuple(each.source for each in opinions),
         opinions=tuple(opinions) if len(opinions) > 1 else (),
         fix=fixer.fix,
+        more_edits=fixer.more_edits,
+        fix_for=fixer.fix_for,
         fix_withheld=fixer.fix_withheld,
         cwe=lead.cwe or next((each.cwe for each in group if each.cwe), None),
-        number=max(each.number for each in group),
+        id=eldest.id,
+        number=eldest.number,
     )
 
 
@@ -82,6 +90,7 @@ def _span(finding: Finding) -> tuple[int, int]:
     return finding.line or 0, finding.end_line or finding.line or 0
 
 
-def _likeness(one: str, other: str) -> float:
-    ours, theirs = (set(re.findall(r"\w+", text.lower())) for text in (one, other))
-    return len(ours & theirs) / max(len(ours | theirs), 1)
+def same_claim(one: Finding, other: Finding) -> bool:
+    """Whether the two claims share enough words to be one in other words."""
+    ours, theirs = (set(re.findall(r"\w+", each.claim.lower())) for each in (one, other))
+    return len(ours & theirs) >= _ALIKE * max(len(ours | theirs), 1)

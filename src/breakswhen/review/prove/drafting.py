@@ -13,7 +13,7 @@ from breakswhen.evidence.source import Source
 from breakswhen.findings import Finding, Proof
 from breakswhen.review import prompts
 from breakswhen.review.prove.runtimes import Runtime
-from breakswhen.review.tools import tools_for
+from breakswhen.review.setup import Setup
 from breakswhen.settings import Settings
 
 _OPENING_LINES = 30
@@ -35,13 +35,10 @@ class Drafts(BaseModel):
 
 
 def first_request(
-    findings: Mapping[int, Finding],
-    change: Change,
-    files: Mapping[str, FileChange],
-    runtimes: Mapping[str, Runtime],
-    settings: Settings,
+    findings: Mapping[int, Finding], setup: Setup, runtimes: Mapping[str, Runtime]
 ) -> Request[Drafts]:
-    diff = _diff(findings, change, files, settings)
+    change, settings = setup.change, setup.settings
+    diff = _diff(findings, change, setup.scope.by_path, settings)
     sections = [
         "Runtimes:\n" + "\n".join(f"- `{name}`: {each.description}" for name, each in runtimes.items()),
         f"A run is stopped after {settings.proofs.timeout:g} seconds.",
@@ -49,13 +46,13 @@ def first_request(
         prompts.untrusted("code", "\n".join([diff.text, _surroundings(findings, change, diff.shown)])),
         prompts.untrusted("findings", "\n\n".join(_finding(*each) for each in findings.items())),
     ]
-    names = ("prove", "ground-rules", *(("tools",) if settings.agent else ()))
     return Request(
         purpose="write proofs",
-        instructions="\n\n".join([*map(prompts.text, names), evidence.FORMAT]),
+        instructions="\n\n".join([prompts.text("prove"), prompts.text("ground-rules"), evidence.FORMAT]),
         input="\n\n".join(filter(None, sections)),
         reply_type=Drafts,
-        tools=tools_for(change) if settings.agent else None,
+        looker=setup.looker if settings.agent else None,
+        rounds=setup.rounds,
     )
 
 
