@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from breakswhen.change import Change
-from breakswhen.change.exclusions import is_binary
+from breakswhen.change.content import as_utf8, is_binary
 from breakswhen.scanners.results import Result, ScannerFailed
 from breakswhen.scanners.running import Launcher, is_own_settings
 from breakswhen.scanners.table import GITLEAKS_VALUES
@@ -79,7 +79,7 @@ def _version(program: str) -> tuple[str, int, int]:
 async def _learn(change: Change, launcher: Launcher, files: Mapping[str, bytes], seconds: float) -> set[str]:
     """Returns the paths that hold a secret."""
     texts = {
-        path: data.decode(errors="replace")
+        path: as_utf8(path, data).decode(errors="replace")
         for path, data in files.items()
         if not is_binary(data) and not is_own_settings(GITLEAKS_VALUES, path)
     }

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -13,7 +12,15 @@ from breakswhen.change import Change, Tree
 from breakswhen.change.export import export
 from breakswhen.change.git import on_disk, stays_inside
 from breakswhen.findings import squeeze
-from breakswhen.processes import NETWORK_VARIABLES, Finished, child_environment, run_program, scratch_folder
+from breakswhen.processes import (
+    NETWORK_VARIABLES,
+    Finished,
+    child_environment,
+    find_program,
+    run_program,
+    scratch_folder,
+    trusted_path,
+)
 from breakswhen.scanners.results import Output, ScannerFailed
 from breakswhen.scanners.table import FILES, REPORT, Scanner
 from breakswhen.settings import Settings
@@ -36,16 +43,13 @@ class Launcher:
 
     @property
     def search_path(self) -> str:
-        folders = [Path(folder) for folder in self.environ.get("PATH", "").split(os.pathsep)]
-        if self.work_tree and self.trusted:
-            folders = [*(self.work_tree / folder for folder in _PROJECT_FOLDERS), *folders]
-        elif self.work_tree:
-            folders = [folder for folder in folders if not folder.resolve().is_relative_to(self.work_tree)]
-        # A relative entry would be looked up in the copy of the change.
-        return os.pathsep.join(str(folder) for folder in folders if folder.is_absolute())
+        if not (self.work_tree and self.trusted):
+            return trusted_path(self.environ, distrusting=self.work_tree)
+        own = (str(self.work_tree / folder) for folder in _PROJECT_FOLDERS)
+        return os.pathsep.join((*own, trusted_path(self.environ)))
 
     def find(self, scanner: Scanner) -> str | None:
-        program = shutil.which(scanner.command[0], path=self.search_path)
+        program = find_program(scanner.command[0], {**self.environ, "PATH": self.search_path})
         return program if program and Path(program).is_absolute() else None
 
     def is_configured(self, scanner: Scanner, tree: Tree) -> bool:

@@ -6,17 +6,17 @@ from dataclasses import replace
 from itertools import islice
 
 from breakswhen.change import Change, Entry
+from breakswhen.change.content import as_utf8, is_binary
 from breakswhen.change.diff import Blob
-from breakswhen.change.exclusions import globs, holds_credentials, is_binary, kind_by_name
+from breakswhen.change.exclusions import globs, holds_credentials, kind_by_name
 from breakswhen.change.git import decode_path
 from breakswhen.change.tree import REGULAR_MODES
 from breakswhen.findings import Coverage, Finding
 from breakswhen.review.checks.exact import MOST_IN_A_FILE, at_line, exact_finding
-from breakswhen.review.scope import Scope, contents
+from breakswhen.review.scope import NOT_SEARCHED, Scope, contents
 from breakswhen.secrets import Secret, assigned_secrets, find_secrets
 from breakswhen.settings import Settings
 
-NOT_SEARCHED = ("vendored", "binary", "ignored by the settings")
 _LEAK = "anyone who can read the repository or its history uses it; remove it and rotate it"
 _LEAK_IN_HISTORY = "anyone who can read that commit uses it; rotate it, and rewrite the branch without it"
 _COMMIT_OR_FILE = re.compile(rb"commit (\w+)\0|:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0")
@@ -57,7 +57,7 @@ def _read(change: Change, entries: Sequence[Entry]) -> Iterator[tuple[Entry, byt
 
 
 def _text(path: str, data: bytes) -> str:
-    return "" if is_binary(data) else data.decode(errors="replace")
+    return "" if is_binary(data) else as_utf8(path, data).decode(errors="replace")
 
 
 def _added(path: str, old: bytes, new: bytes) -> list[Secret]:
