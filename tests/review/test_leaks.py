@@ -75,6 +75,7 @@ def test_a_file_named_for_credentials_is_accused_by_its_content(repo, path, cont
 
 @pytest.mark.parametrize("commits_the_removal", [True, False])
 def test_a_token_that_only_a_commit_holds_is_reported_with_that_commit(repo, commits_the_removal):
+    repo.commit({"app.py": "a = 1\n"})
     repo.git("checkout", "-qb", "work")
     repo.commit({"ci.py": f'TOKEN = "{TOKEN}"\n'})
     commit = repo.git("rev-parse", "HEAD")[:10]

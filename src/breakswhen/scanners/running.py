@@ -43,10 +43,12 @@ class Launcher:
 
     @property
     def search_path(self) -> str:
-        if not (self.work_tree and self.trusted):
-            return trusted_path(self.environ, distrusting=self.work_tree)
-        own = (str(self.work_tree / folder) for folder in _PROJECT_FOLDERS)
-        return os.pathsep.join((*own, trusted_path(self.environ)))
+        folders = [Path(folder) for folder in trusted_path(self.environ).split(os.pathsep)]
+        if self.work_tree and self.trusted:
+            folders = [*(self.work_tree / folder for folder in _PROJECT_FOLDERS), *folders]
+        elif self.work_tree:
+            folders = [folder for folder in folders if not folder.resolve().is_relative_to(self.work_tree)]
+        return os.pathsep.join(map(str, folders))
 
     def find(self, scanner: Scanner) -> str | None:
         program = find_program(scanner.command[0], {**self.environ, "PATH": self.search_path})

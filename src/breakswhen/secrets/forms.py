@@ -11,7 +11,7 @@ _GAP = r"[ \t]*(?:\\?\r?\n[ \t]*)?"
 _QUOTE = r"""\\?["'`]"""
 _NAME = rf"({KEYWORD}[\w.-]*)"
 _LITERAL = rf"""((?:[bruln@]|u8)?(?:{_QUOTE}|"{{3}}|'{{3}})[^\s"'`]{{3}})"""
-_BARE = r"""([^\s"'`\\;=(\[{<>|][^\s"'`\\;(\[]{3})"""
+_BARE = r"""([^\s"'`\\;=(\[{}<>|*][^\s"'`\\;(\[]{3})"""
 _TYPE = (
     rf"(?::{_S}[&\w][\w.<>\[\]|?' ]*|[ \t]+(?:as )?(?:string|text|n?varchar\w*\(\w+\))|\[\w*\]"
     r"| \{ get;[\w; ]*\}| for \S+)"
@@ -37,13 +37,14 @@ UNQUOTED = (
     rf"{_NAME}(?:{_QUOTE})?(?::-|{_S}(?:[:?]?=|:){_S}|:\*\* |:{_S}[|>]-?\r?\n[ \t]+){_BARE}",
     r"(password|secret|token|key):\r?\n[ \t]+([^\s:]*\d[^\s:]*)\r?\n",
     # Flags, `ENV NAME value`, .netrc, tables and prose.
-    rf"((?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|masterauth))[ \t]+(?:is:? |\| )?{_BARE}",
+    rf"((?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|masterauth))[ \t]+(?:is:? )?{_BARE}",
+    r"(password|secret|token|key) +\| +([^\s|]*\d[^\s|]*) +\|\r?\n",
 )
 
 NAMED = (
     # A name and its value as two attributes, elements or lines.
     rf"""{_NAME}(?:</\w+>\s*|[\s"'\\,{{>]+|:\r?\n\s*)(?:{_ATTRIBUTE}[\s,>"]+)*<?"""
-    rf"(?:(?:default_?|parameter|\w+:)?value|default|content)(?:{_QUOTE})?{_S}"
+    rf"(?:(?:default_?|parameter|\w+:)?value|default)(?:{_QUOTE})?{_S}"
     rf"(?:[=:]{_S}{_LITERAL}|(?:: |>){_BARE})",
     rf"""{_NAME}(?:["']?(?: \w+="[^"\n]*")*|</key>\s*<string)>"""
     r"\s*(?:<!\[CDATA\[)?([^\s<]+)\s*(?:</|\]\]>)",
@@ -91,7 +92,7 @@ PASSWORDS = (
 """Places where even a plain word is a password."""
 
 CREDENTIALS = (
-    r"""(?:\bbearer|authorization\W+\w+) +(?:["'] *\+ *)?(\S)""",
+    r"""(?:\bbearer|authorization\W+(?:basic|token|api-?key|key|bot|ntlm|oauth|ssws)) +(?:["'] *\+ *)?(\S)""",
     r"""[ \t]-u +["']?[\w.@-]+:(\S)""",
     r"\b(?:login|credentials): \S+ / (\S)",
     r"""(")[^\s"]+"\.tochararray""",

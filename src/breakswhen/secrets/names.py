@@ -13,14 +13,14 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PASSWORD = re.compile(
     r"(?:pass ?(?:word|wd|phrase|code)s?"
     r"|(?:\b|db|root|bind|admin|user|store|key|require|ssh|smtp)(?:pass|pwd?)"
-    r"|secret|psk|masterauth"
+    r"|psk|masterauth|(?:^|jwt|client|app|api|session|signing|webhook|cookie|auth|shared|consumer|token) ?secret"
     r"|(?:api|secret|secret access|signing|encryption|jwt|hmac|pre ?shared) ?key(?: base)?)$"
 )
 _CREDENTIAL = re.compile(
     r"(?:(?:access|private|master|licen[cs]e|client|auth|account|subscription|app|application|consumer|service"
-    r"|shared|aes|crypto|admin|webhook) ?key|token|cred(?:ential)?s?|secrets|authorization|pepper)$"
+    r"|shared|aes|crypto|admin|webhook) ?key|token|cred(?:ential)?s?|secrets?|authorization|pepper)$"
 )
-_FOR_SOMETHING = re.compile(r"\b(?:password|secret|api key) (?:for )?\w+$")
+_FOR_SOMETHING = re.compile(r"\b(?:password|api key) (?:for )?\w+$")
 _RELATED = re.compile(
     r"password|secret|token|apikey|credential|sess(?:ion)? ?id"
     r"|\b(?:keys?|pass|pwd|auth|salt|hmac|sig|session|cookie|bearer|jwt|pat)\b"
@@ -58,15 +58,17 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-@lru_cache(maxsize=4_096)
+@lru_cache(maxsize=16_384)
 def sensitivity(name: str) -> Sensitivity:
     last = name.rpartition(".")[2]
     phrase = _QUALIFIER.sub("", " ".join(words(name)))
     if _ABOUT_A_SECRET.search(phrase) or name in ("PWD", "OLDPWD"):
         return Sensitivity.NONE
     if _PASSWORD.search(phrase):
-        # Alone, "pass" is as often a verb or a test's result.
-        return Sensitivity.MIXED if last in ("PASS", "Pass") else Sensitivity.ANY
+        # These are as often a test's result, and the name of an entry in Kubernetes.
+        return Sensitivity.MIXED if last in ("PASS", "Pass", "secretKey") else Sensitivity.ANY
+    if name.endswith("_SECRET"):
+        return Sensitivity.ANY
     if _CREDENTIAL.search(phrase) or _FOR_SOMETHING.search(" ".join(words(last))):
         return Sensitivity.MIXED
     return Sensitivity.RANDOM if _RELATED.search(phrase) else Sensitivity.NONE

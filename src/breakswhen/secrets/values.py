@@ -6,14 +6,14 @@ from breakswhen.secrets.names import Sensitivity, words
 
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _HEX = re.compile(r"(?:0x)?(?=.*\d)(?=.*[a-f])[0-9a-f-]{16,}", re.IGNORECASE)
-_UNPRONOUNCEABLE = re.compile(r"[b-df-hj-np-tv-xz]{6}|[B-DF-HJ-NP-TV-XZ]{7}")
+_UNPRONOUNCEABLE = re.compile(r"(?i)(?=.*[jqxz]).*[b-df-hj-np-tv-xz]{5}")
 _NOT_A_VALUE = re.compile(
     r"""\$\{ | \$\( | \{\{ | \{% | <% | [#%]\{ | \{[\w.\[\]'"!:()]*\} | \\\( | %\(\w+\) | \$env:
     | ^\$[A-Za-z_][A-Za-z_]*\d?(?:$|[-./:>\[_]) | ^\$[A-Z_\d]+$ | [:/=\s_-]\$[A-Za-z_]+$
     | (?:^|\W)%[sdvqr]\b | ^%\w+(?:%$|\[)
     | ^@[\w.]+@$ | ^__\w+__$ | ^<.*>$ | ^\[.*\]$ | ^[@:][A-Za-z_.]+$ | ^--?[a-z-]+=?$
     | ^(?:~|\.\.?)?/[a-z_.-]+(?:/|$) | ^[A-Z]:\\ | ^[a-z][a-z+]*://
-    | ^(?:arn|urn|env|file|vault|ssm): | ^ENC[\[(] | %7[Bb]
+    | ^(?:arn|urn|env|file|vault|ssm): | ^ENC[\[(] | %7[Bb] | \w::[A-Z] | ^[a-z]+(?:\.[a-z_]+){2} | ^\$\.
     | ^[\w./-]+\.(?:pem|key|crt|pub|json|ya?ml|txt|[jt]sx?|py|go|html|png|svg|com|org|io|p12|jks)$
     | \.\.\. | \*\*\* | \\[dwsbx] | \[[\w^]-?\w-\w | ^\^ | ^sha\d+[-:] | ^ssh-\w+\s | ^pk_(?:live|test)_
     | (?i: xxxx | [_-]xxx | \byour | example | placeholder | change[_ -]?(?:me|this)
@@ -32,7 +32,7 @@ _COMMON = frozenset(
     required optional hidden include omit empty default value input disabled enabled always never prompt
     basic bearer plain hashed encrypted encoded decoded decrypted generated provided response result
     option argument parameter instead current previous original request options settings config unset
-    varchar missing invalid valid error failed passed success name username email user login""".split()  # noqa: SIM905
+    typeof varchar missing invalid valid error failed passed success name username email user login""".split()  # noqa: SIM905
 )
 _PROSE = re.compile(r"(?i)\b(?:the|a|an|is|are|to|of|for|or|and|not|no|be|must|in|with|if|de|enter)\b|[.:?]$")
 _EXPRESSION = re.compile(r"[!&*@$:+-]*[A-Za-z_][\w$]*(?:(?:[?!]?\.|->|::)[\w$]+)*[?!]?(?:[(\[<{,|)=:+*/].*)?")
@@ -46,7 +46,9 @@ def looks_random(value: str) -> bool:
     length = sum(map(len, pieces))
     if length < 12 or " " in value or not value.isascii() or len(set(value)) < 6:
         return False
-    if _HEX.fullmatch(value) or (len(max(pieces, key=len)) >= 14 and _UNPRONOUNCEABLE.search(value)):
+    if _HEX.fullmatch(value) or (
+        len(max(pieces, key=len)) >= 14 and _UNPRONOUNCEABLE.match(max(pieces, key=len))
+    ):
         return True
     in_words = sum(len(piece) for piece in pieces if len(piece) > 3 and re.search("(?i)[aeiou]", piece))
     runs = len(re.findall("[A-Za-z0-9]+", value))
@@ -72,6 +74,8 @@ def is_secret(value: str, level: Sensitivity) -> bool:
         is_phrase = re.fullmatch(r"[a-z]+(?: [a-z]+){2,}|[\w !]*\d[\w !]*", value, re.ASCII)
         return bool(level is Sensitivity.ANY and is_phrase and not (_PROSE.search(value) or is_label(value)))
     if re.search(r"\d", value) or _SIGN.search(value):
+        if level is Sensitivity.MIXED and is_label(value) and not re.search(r"\d\d", value):
+            return False
         return level is Sensitivity.ANY or (len(value) >= 8 and bool(re.search(r"[A-Za-z]", value)))
     if not re.fullmatch(r"[A-Za-z][A-Za-z._-]*", value) or re.fullmatch(r"[A-Z]+_[A-Z_]+", value):
         return False
@@ -95,7 +99,7 @@ def is_no_code(value: str, *, is_likely: bool) -> bool:
     """Whether text without quotes must be a literal. Where one `is_likely`, a weaker sign will do."""
     if looks_like_a_password(value) or (looks_random(value) and not re.match(r"[a-z_]{3,}[._]\w+\.", value)):
         return not re.fullmatch(r"[&*@$][A-Za-z_.]+\d*[A-Za-z_.]*", value)
-    if not is_likely or len(value) < 6 or re.match(r"0x|[\d\W]+[a-z]{0,2}$|[!&*]", value):
+    if not is_likely or len(value) < 6 or re.match(r"-?0x|[\d\W]+[a-z]{0,2}$|[!&*]", value):
         return False
     if not _EXPRESSION.fullmatch(value):
         return bool(re.search(r"[\d!@#$%^&~]|-.*-", value))
