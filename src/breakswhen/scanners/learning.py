@@ -3,6 +3,8 @@
 import asyncio
 import re
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from breakswhen.change import Change
@@ -27,6 +29,7 @@ async def learn_secrets(change: Change, settings: Settings, environ: Mapping[str
     if not (settings.scan and settings.scanners.gitleaks and (program := launcher.find(GITLEAKS_VALUES))):
         return ()
     seconds = settings.scanners.timeout
+    change.head.masker.study = partial(_study, change, launcher, seconds)
     try:
         async with asyncio.timeout(seconds):
             await _learn(change, launcher, _changed_files(change), seconds)
@@ -39,6 +42,16 @@ async def learn_secrets(change: Change, settings: Settings, environ: Mapping[str
     except (ScannerFailed, OSError) as error:
         return (change.head.masker.mask(f"Gitleaks could not say which values to mask: {error}"),)
     return ()
+
+
+def _study(change: Change, launcher: Launcher, seconds: float, files: Mapping[str, bytes]) -> bool:
+    # The caller may be on a thread whose event loop is running.
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            thread.submit(asyncio.run, _learn(change, launcher, files, seconds)).result()
+        except (ScannerFailed, OSError):
+            return False
+    return True
 
 
 def _changed_files(change: Change) -> dict[str, bytes]:

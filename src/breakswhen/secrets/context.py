@@ -21,6 +21,7 @@ from breakswhen.secrets.values import (
 Offsets = tuple[int, int]
 FormReader = Callable[[bytes, Any], Offsets | None]
 """Gives the secret, if any, at a match of its form."""
+FormTable = tuple[tuple[str, FormReader], ...]
 
 _SAMPLE = 200
 """How much of a value without quotes is read before it is judged, which keeps the work linear."""
@@ -49,32 +50,39 @@ def assigned_secrets(text: str) -> set[str]:
 
 
 def context_spans(data: bytes) -> Iterator[Offsets]:
-    present, patterns = _compiled()
-    for index in present.Match(data) or ():
-        if index == len(_READERS):
-            for line in patterns(index).finditer(data):
-                yield from _hinted(data, *line.span())
-            continue
-        position = 0
-        while match := patterns(index).search(data, position):
-            if span := _READERS[index][1](data, match):
-                yield span
-            position = max(span[1] if span else match.start(match.lastindex), match.start() + 1)
+    for table in (_WITH_A_NAME, _WITHOUT_A_NAME):
+        for index in _form_set(table).Match(data) or ():
+            form, read = table[index]
+            position = 0
+            while match := _compiled(form).search(data, position):
+                if span := read(data, match):
+                    yield span
+                position = max(span[1] if span else match.start(match.lastindex), match.start() + 1)
+    for line in _compiled(forms.HINTED).finditer(data):
+        yield from _hinted(data, *line.span())
 
 
-@cache
-def _compiled() -> tuple[Any, Callable[[int], Any]]:
-    """One pass that tells which forms a text has, and each form by its index."""
+def _options() -> Any:
     options = re2.Options()
     options.case_sensitive = False
     options.encoding = re2.Options.Encoding.LATIN1
     options.max_mem = 64 << 20
-    patterns = [*(pattern.encode() for pattern, _ in _READERS), forms.HINTED.encode()]
-    present = re2.Set.SearchSet(options)
-    for pattern in patterns:
-        present.Add(pattern)
+    return options
+
+
+@cache
+def _compiled(form: str) -> Any:
+    return re2.compile(form.encode(), _options())
+
+
+@cache
+def _form_set(table: FormTable) -> Any:
+    """One pass that tells which of the forms a text has. One set for all forms has far more states."""
+    present = re2.Set.SearchSet(_options())
+    for form, _ in table:
+        present.Add(form.encode())
     present.Compile()
-    return present, cache(lambda index: re2.compile(patterns[index], options))
+    return present
 
 
 def _name(data: bytes, match: Any) -> tuple[str, bytes]:
@@ -187,10 +195,12 @@ def _hinted(data: bytes, start: int, end: int) -> Iterator[Offsets]:
             yield literal.span(1)
 
 
-_READERS: tuple[tuple[str, FormReader], ...] = (
+_WITH_A_NAME: FormTable = (
     (forms.QUOTED, _named_in_quotes),
     *((form, _named_without_quotes) for form in forms.UNQUOTED),
     *((form, _named) for form in forms.NAMED),
+)
+_WITHOUT_A_NAME: FormTable = (
     *((form, partial(_whole_group, Sensitivity.ANY)) for form in forms.IN_ADDRESS),
     *((form, partial(_whole_group, Sensitivity.RANDOM)) for form in forms.GENERATED),
     *((form, partial(_at_start, Sensitivity.ANY)) for form in forms.PASSWORDS),

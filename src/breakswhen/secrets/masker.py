@@ -1,7 +1,7 @@
 """The one masker of a run, which every text passes through on its way out."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import is_dataclass, replace
 from enum import Enum
 from typing import Any, TypeVar, cast
@@ -29,6 +29,8 @@ class Masker:
         self._own_keys: frozenset[str] = frozenset()
         self._learnt: frozenset[str] = frozenset()
         self.add_keys(*own_keys)
+        self.study: Callable[[Mapping[str, bytes]], bool] = lambda files: True
+        """Learns from files outside the reviewed trees, by the run's other detector. False if that fails."""
 
     @classmethod
     def for_environment(cls, environ: Mapping[str, str]) -> "Masker":
