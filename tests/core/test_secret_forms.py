@@ -199,7 +199,7 @@ def sample(shape):
 @pytest.mark.parametrize("kind", providers.REPORTED)
 def test_each_providers_token_is_named_wherever_it_stands(kind):
     token = sample(providers.REPORTED[kind])
-    for form in ("§", 'API_TOKEN = "§"', "https://ci:§@host/repo", r"first\n§\n"):
+    for form in ("§", 'API_TOKEN = "§"', "https://ci:§@host/repo", r"first\n§\n", "\x1b[32m§"):
         assert [secret.kind for secret in find_secrets(form.replace("§", token))] == [kind]
         assert mask(form.replace("§", token)) == form.replace("§", MASK)
 

@@ -13,7 +13,8 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PASSWORD = re.compile(
     r"(?:pass ?(?:word|wd|phrase|code)s?"
     r"|(?:\b|db|root|bind|admin|user|store|key|require|ssh|smtp)(?:pass|pwd?)"
-    r"|psk|masterauth|(?:^|jwt|client|app|api|session|signing|webhook|cookie|auth|shared|consumer|token) ?secret"
+    r"|psk|masterauth"
+    r"|(?:^|jwt|client|app|api|session|signing|webhook|cookie|auth|shared|consumer|token) ?secret"
     r"|(?:api|secret|secret access|signing|encryption|jwt|hmac|pre ?shared) ?key(?: base)?)$"
 )
 _CREDENTIAL = re.compile(

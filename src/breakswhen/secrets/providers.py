@@ -108,6 +108,9 @@ REPORTED = {
     "a ReadMe key": "rdme_[a-z0-9]{70}",
 }
 
+UNMISTAKABLE = ("a GitHub token", "an AWS access key id", "a Google key", "an Anthropic key", "a Slack token")
+"""These count even in the middle of a word."""
+
 AFTER_A_LABEL = {
     "an AWS secret key": (
         r"""(?i:aws\w{0,3}[._-]?secret\w{0,12}|secret[._-]?access[._-]?key)\\?["']?\]?[ \t]*"""

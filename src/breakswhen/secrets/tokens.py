@@ -12,7 +12,8 @@ import re2
 from breakswhen.secrets import providers
 from breakswhen.secrets.values import looks_random
 
-_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2})"
+_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2}|\[[\d;]*[A-Za-z])"
+"""What can stand before a token: no letter or digit, unless that ends an escape or a terminal's code."""
 _ENCODED = re.compile(rb"[\w+/-]*")
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{16}")
 _KEY_BLOCK = re2.compile(rb"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END |\z)")
@@ -68,9 +69,10 @@ def token_spans(data: bytes) -> Iterator[tuple[int, int, str | None]]:
 def _any_token() -> Any:
     labelled = (f"{label}({token})" for label, token in providers.AFTER_A_LABEL.values())
     shapes = "|".join((*providers.REPORTED.values(), *providers.MASKED_ONLY))
+    anywhere = "|".join(providers.REPORTED[kind] for kind in providers.UNMISTAKABLE)
     options = re2.Options()
     options.max_mem = 64 << 20  # With less, re2 falls back to a matcher that is a hundred times slower.
-    return re2.compile("|".join((*labelled, f"{_START}({shapes})")).encode(), options)
+    return re2.compile("|".join((*labelled, f"{_START}({shapes})", f"({anywhere})")).encode(), options)
 
 
 def _kind(token: str) -> str | None:
