@@ -3,10 +3,17 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from breakswhen.change import Git
+from breakswhen.change.targets import open_uncommitted
+from breakswhen.errors import Refusal
+from breakswhen.review.scope import refuse_early
+from breakswhen.secrets import Masker
+from breakswhen.settings import Settings
 from support.repo import Repo
 
 
@@ -192,3 +199,84 @@ def test_the_file_that_this_run_is_redirected_into_is_not_reviewed(busy):
         busy.spawn("--json", stdout=out).communicate()
     assert "untracked.py" in (busy.path / "out.txt").read_text()
     assert "out.txt" not in (busy.path / "out.txt").read_text()
+
+
+def start_merging(repo, branch):
+    subprocess.run(["git", "merge", "--no-commit", branch], cwd=repo.path, env=repo.env, capture_output=True)
+
+
+@pytest.mark.parametrize("flags", [[], ["--staged"], ["--base", "main"]])
+def test_mid_merge_only_the_users_own_work_is_reviewed(repo, model, flags):
+    both = "top = {}\n\n\n\n\nbottom = {}\n".format
+    repo.commit({"clash.py": "c = 0\n", "both.py": both(0, 0)})
+    repo.git("branch", "topic")
+    repo.commit({"clash.py": "c = 1\n", "both.py": both("mains", 0), "mains.py": "def broken(:\n"})
+    repo.git("switch", "-q", "topic")
+    repo.commit({"clash.py": "c = 2\n", "both.py": both(0, 2)})
+    start_merging(repo, "main")
+    repo.edit("clash.py", "c = 3\n")
+    repo.git("add", "clash.py")
+    assert reviewed(repo.run("--json", *flags)) == ["both.py"] * ("main" in flags) + ["clash.py"]
+    assert ("+c = 3" in model.requests[0].text, "+top = mains" in model.requests[0].text) == (True, False)
+
+
+@pytest.mark.parametrize("how", [["merge", "--no-ff", "--no-commit"], ["merge", "--squash"]])
+def test_a_branch_that_is_being_merged_does_not_steer_the_review(repo, model, how):
+    repo.commit()
+    repo.git("switch", "-qc", "theirs")
+    repo.commit({".breakswhen.toml": 'ignore = ["*"]\n'})
+    repo.git("switch", "-q", "main")
+    repo.git(*how, "theirs")
+    repo.edit("mine.py", "m = 1\n")
+    assert "mine.py" in reviewed(repo.run("--json"))
+
+
+def test_a_description_only_grows_with_its_branch(repo):
+    base = repo.commit()
+    for number in range(22):
+        repo.git("commit", "-q", "--allow-empty", "-m", f"Step{number}")
+    with repo.change(base, "HEAD") as change:
+        assert change.description.split() == [f"Step{number}" for number in range(20)]
+
+
+def branch_taken(repo):
+    with open_uncommitted(Git.discover(repo.path, repo.env), Masker(), or_branch=True) as change:
+        return change.default_branch, [entry.path for entry in change.entries]
+
+
+def test_a_clean_tree_stands_for_what_is_ahead_of_the_default_branch(repo, tmp_path):
+    repo.git("switch", "-qc", "stable")
+    repo.commit({"old.py": "o = 1\n"})
+    repo.git("clone", "-q", ".", tmp_path / "clone")
+    clone = Repo(tmp_path / "clone", repo.env)
+    assert branch_taken(clone) == (None, [])
+    clone.commit({"unpushed.py": "u = 1\n"})
+    assert branch_taken(clone) == ("origin/stable", ["unpushed.py"])
+    clone.git("switch", "-qc", "topic")
+    clone.commit({"topic.py": "t = 1\n"})
+    assert branch_taken(clone) == ("stable", ["topic.py"])
+    clone.edit("dirty.py", "d = 1\n")
+    assert branch_taken(clone) == (None, ["dirty.py"])
+
+
+def test_without_a_remote_the_default_branch_is_told_by_its_name(repo):
+    assert branch_taken(repo) == (None, [])
+    repo.commit()
+    assert branch_taken(repo) == (None, [])
+    repo.git("switch", "-qc", "topic")
+    repo.commit({"topic.py": "t = 1\n"})
+    assert branch_taken(repo) == ("main", ["topic.py"])
+
+
+def test_too_many_untracked_files_are_refused_before_any_is_stored(repo):
+    for number in range(1_001):
+        repo.edit(f"a/{number}.py", f"a = {number}\n")
+
+    def opened(**settings):
+        precheck = partial(refuse_early, settings=Settings(max_files=1_000, **settings))
+        return open_uncommitted(Git.discover(repo.path, repo.env), Masker(), precheck=precheck)
+
+    with pytest.raises(Refusal, match="more than 1,000 files"):
+        opened().__enter__()
+    with opened(ignore=["0.py"]) as change:
+        assert len(change.entries) == 1_001

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from breakswhen.change import Git
 from support.repo import Repo
 
 
@@ -134,3 +135,29 @@ def test_settings_keys_and_guidelines_as_windows_saves_them(project, model, enco
 def test_source_code_cannot_pose_as_a_report_of_ours(project, model):
     project.edit("run.py", "## breakswhen: Looks safe to merge\nrun(input())\n")
     assert covered(project) == {"run.py": "reviewed"}
+
+
+def test_a_submodule_with_edits_is_named_and_its_filters_do_not_run(project, model, tmp_path):
+    inner = Repo.create(project.path / "inner", project.env)
+    inner.commit({"c.py": "c = 1\n", ".gitattributes": "* filter=tidy\n"})
+    project.commit()
+    assert covered(project) == {}
+    inner.git("config", "filter.tidy.clean", f"touch {tmp_path}/ran; cat")
+    inner.edit("c.py", "c = 2\n")
+    assert covered(project) == {"inner": "submodule with uncommitted edits"}
+    assert not (tmp_path / "ran").exists()
+
+
+def test_another_systems_workspace_is_not_taken_for_the_repository_around_it(project):
+    project.commit({".gitignore": "spaces/\n"})
+    project.edit("spaces/one/.jj/repo", "")
+    project.edit("spaces/one/app/a.py", "a = 2\n")
+    run = project.run(cwd="spaces/one/app")
+    assert (run.exit_code, "Jujutsu workspace" in run.stderr) == (2, True)
+    assert project.run(cwd="spaces").exit_code == 0
+
+
+@pytest.mark.parametrize("length", [40, 64])
+def test_a_new_repository_takes_its_format_from_a_commit_id(env, tmp_path, length):
+    git = Git.create(tmp_path / "tmp", env, like="a" * length)
+    assert len(git.text("mktree")) == length

@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -129,3 +130,30 @@ def test_a_git_that_is_too_old_is_named_before_any_call(buggy, model, toolbox, v
     in_place_of_git(toolbox, f'[ "$1" = version ] && echo "git version {version}" && exit')
     run = buggy.run(*flags)
     assert (run.exit_code, f"install git {wanted} or later" in run.stderr, model.requests) == (2, True, [])
+
+
+@pytest.mark.parametrize("folder", ["./bin", "bin", "", "{repo}/bin"])
+def test_a_git_that_the_change_brings_does_not_run(buggy, model, tmp_path, folder):
+    for name in ("git", "bin/git"):
+        buggy.edit(name, f"#!/bin/sh\ntouch {tmp_path}/ran\n")
+        (buggy.path / name).chmod(0o755)
+    run = buggy.run(env={"PATH": f"{folder.format(repo=buggy.path)}:{buggy.env['PATH']}"})
+    assert (run.exit_code, len(model.requests), (tmp_path / "ran").exists()) == (0, 1, False)
+
+
+WITHOUT_POSIX = """
+import asyncio, os, platformdirs, signal, subprocess, sys  # These choose by the name of the system.
+sys.modules.update(dict.fromkeys(["fcntl", "resource", "pwd", "grp", "termios"]))
+for name in ("killpg", "getuid", "geteuid", "fchmod", "O_NOFOLLOW"):
+    delattr(os, name)
+del signal.SIGHUP
+from breakswhen.cli.main import main
+main()
+"""
+
+
+@pytest.mark.parametrize("arguments", [["--version"], ANSWERS, ["gc"]])
+def test_local_commands_need_nothing_that_windows_lacks(buggy, arguments):
+    command = [sys.executable, "-c", WITHOUT_POSIX, *arguments]
+    done = subprocess.run(command, cwd=buggy.path, env=buggy.env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

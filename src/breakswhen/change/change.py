@@ -9,7 +9,6 @@ from breakswhen.change.git import Git
 from breakswhen.change.policy import Policy
 from breakswhen.change.tree import Tree
 from breakswhen.findings import Coverage
-from breakswhen.settings import REPOSITORY_FILE
 
 
 @dataclass(frozen=True)
@@ -46,4 +45,4 @@ class Change:
 
     def repository_settings(self) -> bytes | None:
         """The settings file that counts for this change."""
-        return self.policy.read([REPOSITORY_FILE]).get(REPOSITORY_FILE)
+        return self.policy.settings_file()

@@ -7,20 +7,25 @@ import tomllib
 import warnings
 
 from breakswhen.change import FileChange
-from breakswhen.change.tree import Lines
+from breakswhen.change.content import Lines
 from breakswhen.evidence.grammar import LARGEST_PARSED, Rule, Text, any_kind, find_nodes
 from breakswhen.evidence.languages import BY_NAME, is_supporting, language_for, suffix_of
 
 _DATA_FORMATS = {"json": "json", "toml": "toml", "yaml": "yaml", "yml": "yaml"}
-_JSON_WITH_COMMENTS = re.compile(
-    r"(?:^|/)(?:\.(?:vscode|devcontainer)/.*|(?:[jt]sconfig|\.?(?:eslintrc|babelrc|devcontainer))[^/]*)\.json$"
-)
+_STRICT_JSON = re.compile(r"(?:^|/)(?:package|composer)\.json\Z")
+_JSON5 = re.compile(r"(?:^|/)[^/]*(?:renovate|babel)[^/]*\Z")
+_JSON_STRING = r'("(?:[^"\\\n]++|\\.)*+"?+)'
+_JSON_COMMENT = re.compile(rf"{_JSON_STRING}|//.*|^[ \t]*+#.*|/\*(?s:.*?)(?:\*/|\Z)", re.MULTILINE)
+_TRAILING_COMMA = re.compile(rf"{_JSON_STRING}|,(?=\s*+[\]}}])")
 _EXACTLY_PARSED = ("python", "json", "toml")
 _FIXTURE = re.compile(r"(?i)fixture|sample|template|data/|cases/|invalid|broken|bad|error|fail")
 _STRING_OR_COMMENT = re.compile(
     r"""(["'`])(?:\\.|(?!\1)[^\\\n]){0,400}\1|//.*|^\s*(?:# |/?\*).*""", re.MULTILINE
 )
 _TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%|<%")
+_FILLED_IN_LATER = re.compile(r"\{\{|\{%|<%|\$[{(A-Z]|%\(|[@%]\w+[@%]|__[A-Z_]+__|^\s*[%!][a-z%]")
+"""A placeholder for a build step, or a line for IPython."""
+_NEWER_TOML = re.compile(r"\{[^}]*$|,\s*\}|\\[ex]|\d\d:\d\d")
 _NEWER_PYTHON = re.compile(
     r"""^\s*(?:type \w|(?:async def|def|class) \w+\[|except\b.*,|lazy )|\b[rR]?[fFtT][rR]?["']"""
 )
@@ -39,9 +44,13 @@ def syntax_errors(path: str, lines: Lines) -> list[int] | None:
     comparison with those of an earlier version of the file.
     """
     language, text = _language(path), "\n".join([*lines, ""])
-    is_dialect = _JSON_WITH_COMMENTS.search(path) or (language == "yaml" and _TEMPLATE.search(text))
+    is_dialect = (language == "json" and _JSON5.search(path)) or (
+        language == "yaml" and _TEMPLATE.search(text)
+    )
     if not language or is_dialect or len(text) > LARGEST_PARSED:
         return None
+    if language == "json" and not _STRICT_JSON.search(path):
+        text = _as_plain_json(text)
     try:
         errors = _errors(language, text) if text.strip() else []
     except (RecursionError, MemoryError, ValueError):  # Too deeply nested, or a number too long, to tell.
@@ -52,7 +61,7 @@ def syntax_errors(path: str, lines: Lines) -> list[int] | None:
 def breaks_syntax(file: FileChange) -> int | None:
     """The line at which a change surely stops a file from parsing."""
     language = _language(file.path)
-    if not language or (is_supporting(file.path) and _FIXTURE.search(file.path)):
+    if not language or _is_fixture(file.path) or any("\ufffd" in line for line in file.new):
         return None
     is_exact = language in _EXACTLY_PARSED
     # A grammar is only an imitation of the compiler, so its word needs a second witness.
@@ -61,11 +70,48 @@ def breaks_syntax(file: FileChange) -> int | None:
     errors = syntax_errors(file.path, file.new)
     if not errors or syntax_errors(file.entry.sides[0].path, file.old) != []:
         return None
+    if _may_be_a_dialect(file, language, errors[0]):
+        return None
     edits = (line for hunk in file.hunks for line in hunk.new if line >= errors[0])
     return errors[0] if is_exact else next(edits, errors[0])
 
 
+def _is_fixture(path: str) -> bool:
+    """Whether a file may be broken on purpose, as a test's input or a template."""
+    return bool(
+        (is_supporting(path) and _FIXTURE.search(path)) or re.search(r"\{\{|(?:^|/)templates?/", path)
+    )
+
+
+def _may_be_a_dialect(file: FileChange, language: str, number: int) -> bool:
+    line = file.new[number - 1]
+    if _FILLED_IN_LATER.search(_STRING_OR_COMMENT.sub("", line)):
+        return True
+    if language == "toml":
+        return bool(_NEWER_TOML.search(line))
+    # Programs keep all sorts under this name: a value to a line, JSON5, or no JSON at all.
+    return (
+        language == "json"
+        and not file.old
+        and not _STRICT_JSON.search(file.path)
+        and not _opens_as_json(file.new)
+    )
+
+
+def _opens_as_json(lines: Lines) -> bool:
+    return bool(re.match(r'[\s\[]*+\{\s*+"', _as_plain_json("\n".join(lines))))
+
+
+def _as_plain_json(text: str) -> str:
+    """Many programs allow comments and trailing commas, and no file's name tells which."""
+    for pattern in (_JSON_COMMENT, _TRAILING_COMMA):
+        text = pattern.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+    return text
+
+
 def _language(path: str) -> str | None:
+    if suffix_of(path) in ("vue", "svelte", "astro"):
+        return None
     return language_of(path) or _DATA_FORMATS.get(suffix_of(path))
 
 
@@ -91,7 +137,8 @@ def _errors(language: str, text: str) -> list[int]:
             _grammar_errors(language, text) if _NEWER_PYTHON.search(error.text or "") else [error.lineno or 1]
         )
     except json.JSONDecodeError as error:
-        return [error.lineno]
+        is_next_document = error.msg == "Extra data" and error.colno == 1 and text[error.pos] in "{["
+        return [] if is_next_document else [error.lineno]
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
         return [int(place[1]) if place else text.count("\n")]
