@@ -1,15 +1,16 @@
 """The one place where a change, settings, models and history are put together."""
 
 import asyncio
+import copy
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from breakswhen.api import local
 from breakswhen.api.environment import dotenv_keys
 from breakswhen.api.job import ReviewJob
 from breakswhen.api.targets import Commits, Patch, PullRequestRef, Target, Uncommitted, named_target
@@ -22,18 +23,15 @@ from breakswhen.errors import Refusal, UsageError
 from breakswhen.findings import Finding, History, Review
 from breakswhen.secrets import Masker
 from breakswhen.settings import REPOSITORY_FILE, Settings, Sources
-from breakswhen.stats.ledger import ActivityLog
 from breakswhen.store import dismissals
-from breakswhen.store.clone import clone_folder
 from breakswhen.store.dismissals import Dismissal
-from breakswhen.store.history import LocalHistory
 from breakswhen.store.last_review import LastReview
 from breakswhen.trace import Trace
 
 if TYPE_CHECKING:
     from breakswhen.actions.fixes import AppliedFixes
     from breakswhen.actions.fixups import Fixups
-    from breakswhen.engines import Gateway
+    from breakswhen.engines import Engine, Gateway
 
 MAX_INTENT = 20_000
 
@@ -43,6 +41,7 @@ class Reviewer:
 
     `settings` has the keys of the host's file. `environ` holds the keys and what git needs, and is a copy of
     `os.environ` unless given. `confirm` is asked before a pull request of an unlisted owner is fetched.
+    `engines` are the caller's own models, by the name that the setting `model` gives them.
     """
 
     def __init__(
@@ -53,12 +52,14 @@ class Reviewer:
         environ: Mapping[str, str] | None = None,
         trace: Trace = Trace(),  # noqa: B008
         confirm: Callable[[str], bool] | None = None,
+        engines: Mapping[str, "Engine"] | None = None,
     ) -> None:
         self.directory = Path(directory).absolute()
         self.sources = settings if isinstance(settings, Sources) else Sources.of(settings or {})
         self.environ = {name: v for name, v in (os.environ if environ is None else environ).items() if v}
         self.trace = trace
         self.confirm = confirm
+        self.engines = engines or {}
         own_keys = (self.environ.get(name, "").strip() for name in _named_keys(self.sources))
         self.masker = Masker.for_environment(self.environ).knowing(*own_keys)
 
@@ -72,12 +73,13 @@ class Reviewer:
         *,
         trace: Trace = Trace(),  # noqa: B008
         confirm: Callable[[str], bool] | None = None,
+        engines: Mapping[str, "Engine"] | None = None,
     ) -> "Reviewer":
         """Set up as the command line is: by the host's file, `BREAKSWHEN_*` variables and `.env`."""
         sources = Sources.read(environ, flags or {}, config)
         keys = dotenv_keys(Path(directory).absolute(), environ, _named_keys(sources))
         given = {name: value for name, value in environ.items() if value}
-        return cls(directory, sources, environ=keys | given, trace=trace, confirm=confirm)
+        return cls(directory, sources, environ=keys | given, trace=trace, confirm=confirm, engines=engines)
 
     async def review(
         self,
@@ -98,9 +100,9 @@ class Reviewer:
         named = named_target(base=base, head=head, staged=staged, diff=diff, pull_request=pull_request)
         if target and named:
             raise UsageError("a target and keywords name different changes, so give only one")
-        sources = self.sources.overridden({"paths": paths} if paths else {})
-        # A masker learns the secrets of the change, so each review has one of its own.
-        own = Reviewer(self.directory, sources, environ=self.environ, trace=self.trace, confirm=self.confirm)
+        own = copy.copy(self)
+        own.sources = self.sources.overridden({"paths": paths} if paths else {})
+        own.masker = self.masker.knowing()  # It learns the secrets of the change, so each review has its own.
         return own.masked(await in_own_thread(own._review(target or named, intent)))
 
     async def _review(self, target: Target | None, intent: str) -> Review:
@@ -152,36 +154,24 @@ class Reviewer:
 
     def with_local_history(self, job: ReviewJob, line_of_work: str) -> ReviewJob:
         """`job`, continuing from the last review of `line_of_work` on this machine, and saving its own."""
-        stored, git = LocalHistory(job.settings, line_of_work), self._clone()
-        own = dismissals.in_clone(git) if git else dismissals.DismissalFile()
-        # A secret can stand in a file's name, which would be of no use masked. The replies are still stored.
-        names_secret = any(self.masker.mask(entry.path) != entry.path for entry in job.change.entries)
-
-        def save(review: Review) -> tuple[str, ...]:
-            notes = []
-            if not (names_secret or stored.save(review.history)) and review.calls:
-                folder = job.settings.cache_dir
-                notes.append(f"The cache in {folder} cannot be written, so the next review will pay again.")
-            if git:
-                _ledger(git).add_review(self.masked(review), datetime.now(UTC).date())
-                with suppress(OSError):  # A clone may be read-only, and then nothing can be dismissed either.
-                    LastReview.of(self.masked(review), job.change, git).save(git)
-            return tuple(notes)
-
-        history = replace(stored.load(), mutes=(*job.history.mutes, *own.mutes))
-        return replace(job, history=history, notes=(*job.notes, *own.problems), save=save)
+        return local.continued(job, line_of_work, self._clone(), self.masker)
 
     def gateway(self, settings: Settings | None = None, budget: Budget | None = None) -> "Gateway":
         """Access to the models, under `budget` or else a new one from the settings."""
         from breakswhen.engines import Gateway
 
         return Gateway(
-            settings or self.sources.settings(), self.environ, self.trace, budget, masker=self.masker
+            settings or self.sources.settings(),
+            self.environ,
+            self.trace,
+            budget,
+            masker=self.masker,
+            engines=self.engines,
         )
 
     def masked(self, review: Review) -> Review:
         """`review` fit to show: without its history, and with the names of files and models masked too."""
-        return self.masker.mask_within(replace(review, history=History()))
+        return local.masked(review, self.masker)
 
     def last_review(self) -> LastReview | None:
         """The latest review in this work tree, whose numbers `dismiss` and `fix` take."""
@@ -195,7 +185,7 @@ class Reviewer:
         findings = LastReview.pick(git, numbers)
         made = [Dismissal.of(each, self.masker.mask(reason), git, by_agent=by_agent) for each in findings]
         added = dismissals.add(git, made, share=share)
-        _ledger(git).add_fate([each.id for each in findings], "dismissed")
+        local.ledger(git).add_fate([each.id for each in findings], "dismissed")
         return added
 
     def dismissals(self) -> tuple[Dismissal, ...]:
@@ -206,7 +196,7 @@ class Reviewer:
         """Take back the dismissals with these finding numbers or ids, from the team's file too."""
         git = self.git()
         removed = dismissals.remove(git, [str(name) for name in names])
-        _ledger(git).add_fate([each.finding_id for each in removed], "open")
+        local.ledger(git).add_fate([each.finding_id for each in removed], "open")
         return removed
 
     def fix(self, numbers: Sequence[int], *, dry_run: bool = False) -> "AppliedFixes":
@@ -216,7 +206,7 @@ class Reviewer:
         git = self.git()
         applied = apply_fixes(LastReview.pick(git, numbers), git, dry_run=dry_run)
         if not dry_run:
-            _ledger(git).add_fate([each.id for each in applied.findings], "fixed")
+            local.ledger(git).add_fate([each.id for each in applied.findings], "fixed")
         return applied
 
     def apply_fixups(self, review: Review, job: ReviewJob) -> "Fixups":
@@ -225,7 +215,7 @@ class Reviewer:
 
         git = self.git()
         applied = apply_fixups(review, job.change, job.settings, git, self.environ)
-        _ledger(git).add_fate([each.id for each in applied.findings], "fixed")
+        local.ledger(git).add_fate([each.id for each in applied.findings], "fixed")
         return applied
 
     def recheck(self, findings: Sequence[Finding]) -> dict[str, bool]:
@@ -275,10 +265,6 @@ class Reviewer:
             return f"{self.directory} patch"
         git, head = self.git(), target.head if isinstance(target, Commits) else "HEAD"
         return f"{git.directory} {git.attempt('rev-parse', '--symbolic-full-name', head).stdout!r}"
-
-
-def _ledger(git: Git) -> ActivityLog:
-    return ActivityLog(clone_folder(git))
 
 
 def _named_keys(sources: Sources) -> list[str]:

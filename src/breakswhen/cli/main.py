@@ -1,8 +1,10 @@
 """The entry point, and the list of commands."""
 
+import atexit
 import gc
 import importlib
 import signal
+import warnings
 from collections.abc import Mapping
 
 import click
@@ -76,6 +78,9 @@ def cli() -> None:
 def main() -> None:
     # Start-up is mostly imports, which make many objects and no garbage.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Otherwise the exit sweeps all of an SDK's objects several times.
+    # pydantic-ai drops a setting that a model would refuse, with a warning that is meant for programmers.
+    warnings.filterwarnings("ignore", category=UserWarning, module="pydantic_ai")
     # asyncio winds down in good order only on SIGINT, which a shell's background job starts out ignoring.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for number in signal.Signals:  # Windows has no SIGHUP, and nohup ignores it.

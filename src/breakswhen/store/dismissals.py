@@ -1,5 +1,6 @@
 """Dismissed findings, one JSON object a line: the clone's own, and the team's in the repository."""
 
+import io
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -62,7 +63,7 @@ class DismissalFile:
     def parse(cls, data: bytes, name: str) -> "DismissalFile":
         if len(data) > MAX_BYTES:
             raise UsageError(f"{name} is larger than {MAX_BYTES:,} bytes", remedy="delete its oldest lines")
-        lines = [line.strip() for line in decode(data).rstrip().split("\n")] if data else []
+        lines = [line.strip() for line in io.StringIO(decode(data), newline=None)]
         return cls(name, tuple((line, _from_json(line)) for line in lines))
 
     @classmethod
