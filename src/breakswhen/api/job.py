@@ -4,17 +4,19 @@ The pipeline is imported only when it runs, so that `dismiss` and `fix` start qu
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from breakswhen.change import Change
 from breakswhen.findings import History, Review
 from breakswhen.settings import Settings
+from breakswhen.trace import Trace
 
 if TYPE_CHECKING:
     from breakswhen.actions.assists import Kind
     from breakswhen.engines import Gateway
     from breakswhen.review.plan import Plan
+    from breakswhen.review.setup import Briefing
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,9 @@ class ReviewJob:
     settings: Settings
     gateway: "Gateway"
     history: History
-    briefing: Mapping[str, Any]
+    briefing: "Briefing"
+    environ: Mapping[str, str] = field(repr=False)
+    trace: Trace
     notes: tuple[str, ...] = ()
     """What the report should say about how the job was put together."""
     save: Callable[[Review], tuple[str, ...]] = lambda _: ()
@@ -35,17 +39,17 @@ class ReviewJob:
         """Review the change on the caller's event loop. The result has its history, and is not yet masked."""
         from breakswhen.review import pipeline
 
-        review = await pipeline.review(
-            self.change, self.settings, self.gateway, self.history, **self.briefing
-        )
+        inputs = (self.change, self.settings, self.history, self.briefing)
+        review = await pipeline.run(*inputs, gateway=self.gateway, environ=self.environ, trace=self.trace)
         review = replace(review, notes=(*self.notes, *review.notes))
         return replace(review, notes=(*review.notes, *self.save(review)))
 
     async def plan(self) -> "Plan":
         """The requests that a review would start with. Nothing is sent, and no key is needed."""
-        from breakswhen.review.plan import plan
+        from breakswhen.review import pipeline
 
-        return await plan(self.change, self.settings, self.gateway, self.history)
+        inputs = (self.change, self.settings, self.history, self.briefing)
+        return await pipeline.plan(*inputs, gateway=self.gateway, environ=self.environ)
 
     async def assist(self, kind: "Kind", question: str = "") -> str:
         """An answer, a description, docstrings or tests, as masked Markdown."""
@@ -54,3 +58,13 @@ class ReviewJob:
         return await assist(
             kind, self.change, self.settings, self.gateway, question=question, history=self.history
         )
+
+    async def commit_message(self) -> str:
+        """A message for the change, in the manner of the project's recent ones."""
+        from breakswhen.actions.assists import write_message
+
+        return await write_message(self.change, self.settings, self.gateway)
+
+    def without_overview(self) -> "ReviewJob":
+        """For a report that shows no risk, effort or walkthrough, which the model then need not write."""
+        return replace(self, briefing=replace(self.briefing, overview=False))

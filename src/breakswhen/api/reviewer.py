@@ -135,22 +135,19 @@ class Reviewer:
         remarks: Sequence[str] = (),
     ) -> ReviewJob:
         """A job for a change that the caller has opened, and whose history the caller keeps."""
+        from breakswhen.review.setup import Briefing
+
         if len(intent) > MAX_INTENT:
             raise UsageError(f"`intent` is longer than {MAX_INTENT:,} characters", remedy="shorten it")
         settings = settings or self.sources.settings(change.repository_settings())
         history, shared = history or History(), dismissals.in_base(change)
-        briefing = {
-            "guidelines": guidelines or {},
-            "requirements": requirements,
-            "brief": brief,
-            "intent": intent.strip(),
-            "remarks": tuple(remarks),
-        }
+        briefing = Briefing(guidelines or {}, requirements, brief, intent.strip(), tuple(remarks))
         history = replace(history, mutes=(*history.mutes, *shared.mutes))
         notes = (*shared.problems, *dismissals.note_on_edits(change))
         if branch := change.default_branch:
             notes += (f"Nothing is uncommitted, so this is a review of the commits since {branch}.",)
-        return ReviewJob(change, settings, self.gateway(settings, budget), history, briefing, notes)
+        gateway = self.gateway(settings, budget)
+        return ReviewJob(change, settings, gateway, history, briefing, self.environ, self.trace, notes)
 
     def with_local_history(self, job: ReviewJob, line_of_work: str) -> ReviewJob:
         """`job`, continuing from the last review of `line_of_work` on this machine, and saving its own."""

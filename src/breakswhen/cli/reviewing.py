@@ -17,7 +17,7 @@ from breakswhen.cli.options import FORMATS, Options, is_for_machines
 from breakswhen.engines import as_text
 from breakswhen.errors import Error, Refusal, UsageError
 from breakswhen.findings import Review, Severity
-from breakswhen.phrases import count
+from breakswhen.phrases import count, dollars
 from breakswhen.report import codequality, json, markdown, sanitize, sarif, terminal
 
 _NEEDS = {
@@ -64,7 +64,7 @@ def _local(host: Host, options: Options) -> int:
         except Refusal as refusal:  # A script that asked for a report gets one.
             _print(Review("failed", reasons=(refusal.in_full,)), host, options)
             return refusal.exit_code
-        review = asyncio.run(job.review())
+        review = asyncio.run(_for_report(job, options).review())
         _print(review, host, options)
         if job.settings.apply_fixups and not options["diff"]:
             _fix_up(review, job, host)
@@ -80,7 +80,6 @@ def _fix_up(review: Review, job: ReviewJob, host: Host) -> None:
 
 
 def _commit(host: Host, options: Options) -> int:
-    from breakswhen.actions.assists import write_message
     from breakswhen.actions.commit import commit, require_nothing_left_out, tree_to_commit
 
     git = host.reviewer.git()
@@ -88,7 +87,7 @@ def _commit(host: Host, options: Options) -> int:
     with host.reviewer.open(Uncommitted(tree=staged.tree), intent=intent_of(options)) as opened:
         gated = {"fail_on": opened.settings.fail_on or Severity.IMPORTANT, "paths": ()}
         job = replace(opened, settings=opened.settings.model_copy(update=gated))
-        review = asyncio.run(job.review())
+        review = asyncio.run(_for_report(job, options).review())
         _print(review, host, options)
         if staged.untracked:
             host.tell(f"Untracked, so left out: {', '.join(staged.untracked)}")
@@ -96,7 +95,7 @@ def _commit(host: Host, options: Options) -> int:
             host.tell("Nothing was committed.")
             return review.exit_code
         require_nothing_left_out(job.change, staged)
-        message = options["message"] or asyncio.run(write_message(job.change, job.settings, job.gateway))
+        message = options["message"] or asyncio.run(job.commit_message())
     host.tell(commit(git, staged, message, os.environ))
     return 0
 
@@ -109,6 +108,10 @@ def _pull_requests(host: Host, options: Options) -> int:
         _print(review, host, options)
         codes.add(review.exit_code)
     return 1 if 1 in codes else max(codes)
+
+
+def _for_report(job: ReviewJob, options: Options) -> ReviewJob:
+    return job if options["json"] or options["markdown"] else job.without_overview()
 
 
 def _print(review: Review, host: Host, options: Options) -> None:
@@ -146,7 +149,7 @@ def _print(review: Review, host: Host, options: Options) -> None:
 
 def _show_prompt(host: Host, options: Options) -> int:
     with open_job(host, options) as job:
-        planned = asyncio.run(job.plan())
+        planned = asyncio.run(_for_report(job, options).plan())
         requests, estimate = planned.requests, planned.estimate
     host.stop_progress()
     for number, request in enumerate(requests, 1):
@@ -155,8 +158,13 @@ def _show_prompt(host: Host, options: Options) -> int:
         text = host.masker.mask(as_text(request))
         click.echo(sanitize.terminal(text) if sys.stdout.isatty() else text, color=True)
     if requests:
-        cost = "price unknown" if estimate.cost_usd is None else f"about ${estimate.cost_usd:.2f}"
+        cost = "price unknown" if estimate.cost_usd is None else f"about {dollars(estimate.cost_usd)}"
         host.tell(f"{count(estimate.calls, 'call')}, about {estimate.input_tokens:,} tokens in, {cost}")
+        if rounds := max(request.rounds if request.looker else 0 for request in requests):
+            counted = (
+                "The estimate includes typical looks" if planned.setup.panel.models else "Looks add to that"
+            )
+            host.tell(f"{counted}: up to {count(rounds, 'round')} are allowed, and none with --quick.")
     else:
         reviewed = "all of it has been reviewed (--no-cache shows it afresh)"
         host.tell(

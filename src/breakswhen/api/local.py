@@ -1,0 +1,44 @@
+"""What a review on this machine starts from and leaves behind."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from breakswhen.api.job import ReviewJob
+from breakswhen.change import Git
+from breakswhen.findings import History, Review
+from breakswhen.secrets import Masker
+from breakswhen.stats.ledger import ActivityLog
+from breakswhen.store import dismissals
+from breakswhen.store.clone import clone_folder
+from breakswhen.store.history import LocalHistory
+from breakswhen.store.last_review import LastReview
+
+
+def continued(job: ReviewJob, line_of_work: str, clone: Git | None, masker: Masker) -> ReviewJob:
+    """`job` with the history of `line_of_work` and the dismissals of `clone`. It saves its review to both."""
+    stored = LocalHistory(job.settings, line_of_work)
+    own = dismissals.in_clone(clone) if clone else dismissals.DismissalFile()
+
+    def save(review: Review) -> tuple[str, ...]:
+        if clone:
+            shown = masked(review, masker)
+            ledger(clone).add_review(shown, datetime.now(UTC).date())
+            with suppress(OSError):  # A clone may be read-only, and then nothing can be dismissed either.
+                LastReview.of(shown, job.change, clone).save(clone)
+        # A secret can stand in a file's name, which would be of no use masked. The replies are still stored.
+        names_secret = any(masker.mask(entry.path) != entry.path for entry in job.change.entries)
+        if names_secret or stored.save(review.history) or not review.calls:
+            return ()
+        return (f"The cache in {job.settings.cache_dir} cannot be written, so the next review pays again.",)
+
+    history = replace(stored.load(), mutes=(*job.history.mutes, *own.mutes))
+    return replace(job, history=history, notes=(*job.notes, *own.problems), save=save)
+
+
+def masked(review: Review, masker: Masker) -> Review:
+    return masker.mask_within(replace(review, history=History()))
+
+
+def ledger(clone: Git) -> ActivityLog:
+    return ActivityLog(clone_folder(clone))
