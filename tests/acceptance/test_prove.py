@@ -147,3 +147,23 @@ def test_without_bubblewrap_it_refuses_before_any_call(prover, model, tmp_path):
     run = prover.review(draft(SHOWS_IT), env={"PATH": str(tmp_path / "bin")})
     assert (run.exit_code, model.requests) == (2, [])
     assert "install bubblewrap" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "said_fixed", "closed"),
+    [
+        (WRONG.replace("or total", "or int(total)"), [1], []),
+        (f"TAX = 2\n{RIGHT}".replace("is None", "in (None,)"), [], [1]),
+    ],
+)
+def test_a_saved_proof_has_the_last_word_on_whether_its_finding_is_fixed(
+    prover, repo, model, code, said_fixed, closed
+):
+    assert prover.proof(draft(SHOWS_IT))["outcome"] == "reproduced"
+    repo.edit("shop.py", code)
+    model.finds(fixed=said_fixed)
+    report = repo.run("--prove", "--no-scan", "--json").json
+    assert ([each["number"] for each in report["closed"]], len(report["findings"])) == (
+        closed,
+        1 - len(closed),
+    )

@@ -24,7 +24,8 @@ def inputs_digest(setup: Setup, mutes: Sequence[Mute], environ: Mapping[str, str
     """Equal only for two rounds that would be the same in every step, so that the second needs none."""
     change, settings, prompter = setup.change, setup.settings, Prompter(setup)
     return digest(
-        [change.base.oid, change.head.oid, change.base_commit, change.head_commit, setup.scope.coverage],
+        [change.base.oid, change.head.oid, setup.scope.coverage],
+        [change.base_commit, change.head_commit or change.git.commit("HEAD")],  # A commit may hold a secret.
         [prompter.terms, prompter.instructions(setup.scope.by_path, looking=True), setup.rounds],
         [change.description, setup.briefing.remarks, [mute for mute in mutes if mute.reason]],
         settings.model_dump(include=_SHAPE_A_ROUND),
