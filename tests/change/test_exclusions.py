@@ -151,6 +151,7 @@ def test_what_a_person_wrote_is_reviewed_whatever_its_name_resembles(repo, model
         vendor/migrations/0001.py third_party/zlib/fix.patch src/Pods/Watcher.cs dist/app.spec
         .github/workflows/issue-lock.yml .github/workflows/secrets.yml array-min.js .azure/pipelines.yml
         .aws/task-definition.json chart/templates/secret.yaml locales/de/credentials.json
+        test/fixtures/node_modules/a/index.js
     """.split()  # noqa: SIM905
     for name in names:
         repo.edit(name, "\n")

@@ -19,6 +19,7 @@ def raised(repo, path, text):
         ("deploy.json", '{"port": ${PORT}}\n'),
         ("renovate.json", '{"a": 1, b: 2}\n'),
         ("Cargo.toml", 'serde = {\n  version = "1",\n}\n'),
+        ("playground/load-error/tsconfig.json", '{"a": }\n'),
         ("job.py", "%pip install x\nimport x\n"),
         ("{{cookiecutter.name}}/a.py", "import {{ cookiecutter.name }}\n"),
         ("a.py", b"caf\xe9 = 1\n"),

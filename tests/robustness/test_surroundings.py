@@ -69,8 +69,8 @@ def test_the_trace_never_replaces_a_device_or_a_pipe(buggy, tmp_path):
 
 
 def test_a_cache_that_cannot_be_written_is_told(buggy, model):
-    run = buggy.run(env={"XDG_CACHE_HOME": os.devnull})
-    assert (run.exit_code, "the next review will pay again" in run.stderr) == (0, True)
+    run = buggy.run("--json", env={"XDG_CACHE_HOME": os.devnull})
+    assert (run.exit_code, "will pay again" in " ".join(run.json["notes"])) == (0, True)
 
 
 def test_names_outside_the_locales_encoding_are_scanned_reviewed_and_fixed(repo, model, toolbox):

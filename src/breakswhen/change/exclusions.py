@@ -62,6 +62,8 @@ _NAMED_KINDS = re.compile(
     r"(?:^|/)(?:{})\Z".format("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _BY_NAME.items())),
     re.VERBOSE | re.DOTALL,
 )
+_TEST_INPUT = re.compile(r"(?:^|/)(?:_*(?:tests|fixtures?)_*|test-?data|playground)/")
+"""Here people write packages by hand, to test the tools that read them."""
 _OPENING_COMMENTS = re.compile(r"(?:\s*+(?:/\*(?s:.*?)\*/|<!--(?s:.*?)-->|(?:#|//|--|;|<\?).*))*+")
 # A comment that only speaks of such a header, as a generator's does, does not open with it.
 _GENERATED_HEADER = re.compile(
@@ -106,8 +108,10 @@ def is_plain_manifest(data: bytes) -> bool:
 
 def kind_by_name(path: str) -> str | None:
     """One of lockfile, vendored, minified, snapshot and generated, if the path says so."""
-    match = _NAMED_KINDS.search(path)
-    return match.lastgroup if match else None
+    if not (match := _NAMED_KINDS.search(path)):
+        return None
+    is_test_input = match.lastgroup == "vendored" and _TEST_INPUT.search(path, 0, match.start() + 1)
+    return None if is_test_input else match.lastgroup
 
 
 def kind_by_content(path: str, old: bytes | None, new: bytes) -> str | None:

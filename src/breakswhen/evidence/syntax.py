@@ -78,9 +78,8 @@ def breaks_syntax(file: FileChange) -> int | None:
 
 def _is_fixture(path: str) -> bool:
     """Whether a file may be broken on purpose, as a test's input or a template."""
-    return bool(
-        (is_supporting(path) and _FIXTURE.search(path)) or re.search(r"\{\{|(?:^|/)templates?/", path)
-    )
+    is_trial = is_supporting(path) or re.search(r"(?:^|/)(?:playground|e2e|demos?|samples?|fuzz)/", path)
+    return bool((is_trial and _FIXTURE.search(path)) or re.search(r"\{\{|(?:^|/)templates?/", path))
 
 
 def _may_be_a_dialect(file: FileChange, language: str, number: int) -> bool:
