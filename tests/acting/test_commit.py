@@ -224,8 +224,18 @@ def test_nothing_is_committed_that_names_an_untracked_file(edited, file, text, u
 
 
 def test_an_untracked_file_that_only_shares_a_name_stops_no_commit(edited):
-    edited.edit("app.py", "import json\nimport other\n\nnotes = 1  # see notes.txt\nopen('local.ini')\n")
-    for name in ("scratch/json.py", "scratch/other.py", "notes.txt", "notes.py", "local.ini"):
+    edited.edit(
+        "app.py",
+        "import json\nimport other\n\nnotes = 1  # see notes.txt\nopen('local.ini')\nresponse.json()\n",
+    )
+    for name in (
+        "scratch/json.py",
+        "scratch/other.py",
+        "notes.txt",
+        "notes.py",
+        "response.json",
+        "local.ini",
+    ):
         edited.edit(name, "\n")
     edited.edit(".git/info/exclude", "local.ini\n")
     assert commit(edited).exit_code == 0

@@ -29,7 +29,8 @@ from breakswhen.review.tools import tools_for
 from breakswhen.scanners import learn_secrets
 from breakswhen.settings import Settings
 
-Kind = Literal["ask", "describe", "docstrings", "tests"]
+AssistKind = Literal["ask", "describe", "docstrings", "tests"]
+Kind = AssistKind
 
 MAX_QUESTION = 10_000
 _FILE_BY_FILE = ("docstrings", "tests")
@@ -55,7 +56,7 @@ class Writing(BaseModel):
 
 
 async def assist(
-    kind: Kind,
+    kind: AssistKind,
     change: Change,
     settings: Settings,
     gateway: Gateway,

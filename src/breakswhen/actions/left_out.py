@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -13,7 +13,8 @@ from breakswhen.evidence.languages import family_of, language_for, suffix_of
 from breakswhen.review.checks.names import IMPORT, without_comments
 
 _WORD = re.compile(r"[\w-]+")
-_FILE_NAME = re.compile(r"[\w.-]*\w\.\w+")
+_DOTTED_NAME = re.compile(r"[\w.-]+")
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`""")
 _STANDS_FOR_ITS_FOLDER = re.compile(r"(?:__init__|index|mod|init)\.\w+|.*\.go")
 _SOURCE_ROOTS = ("", "src", "lib", "include")
 _NAMES_WITHOUT_NEEDING = (
@@ -67,8 +68,7 @@ def _names_of(path: str) -> set[str]:
 
 def _lines(path: str, lines: Lines, wanted: set[int]) -> Iterator[tuple[int, str, str]]:
     """Each wanted line's number, its text without comments, and the import that it is part of, if any."""
-    language = language_for(path)
-    text = without_comments("\n".join(lines), language) if language else "\n".join(lines)
+    text = without_comments("\n".join(lines), language_for(path))
     statements: dict[int, str] = {}
     line, offset = 1, 0
     for match in IMPORT.finditer(text):
@@ -81,16 +81,18 @@ def _lines(path: str, lines: Lines, wanted: set[int]) -> Iterator[tuple[int, str
 
 def _meant(path: str, line: str, statement: str, meanings: Mapping[str, list[str]]) -> Iterator[str]:
     """The file that best fits each name on a line of `path`. Among equals, the first, which is tracked."""
-    words, family = _WORD.findall(statement or line), family_of(path)
-    candidates = [meanings[name] for name in _FILE_NAME.findall(line) if name in meanings]
-    for word in filter(meanings.__contains__, _WORD.findall(line)):
-        modules = [each for each in meanings[word] if family_of(each) == family and language_for(each)]
+    words, family = set(_WORD.findall(statement or line)), family_of(path)
+    # In a program, `response.json` names a file only between quotes.
+    is_program = language_for(path) and family != "bash" and not statement
+    text = " ".join(_QUOTED.findall(line)) if is_program else line
+    candidates = [meanings.get(name, []) for name in _DOTTED_NAME.findall(text) if "." in name]
+    for word in sorted(meanings.keys() & _WORD.findall(line)):
+        modules = [each for each in meanings[word] if family_of(each) == family]
         if statement or (family in _CLASS_NAMES_ITS_FILE and word[0].isupper()):
             candidates.append([each for each in modules if _is_in_reach(each, word, path, words)])
-        else:
-            candidates.append(
-                [each for each in modules if f"{_folder_of(each, word).name}.{word}" in _quoted(line)]
-            )
+        else:  # Settings name a module by its dotted path.
+            dotted = {each: f"{_folder_of(each, word).name or '/'}.{word}" for each in modules}
+            candidates.append([each for each in modules if dotted[each] in text])
     for paths in filter(None, candidates):
         yield max(paths, key=lambda each: _fit(each, path, words))
 
@@ -101,18 +103,15 @@ def _folder_of(module: str, name: str) -> PurePosixPath:
     return file.parent.parent if file.parent.name == name and file.stem != name else file.parent
 
 
-def _is_in_reach(module: str, name: str, importer: str, words: Iterable[str]) -> bool:
+def _is_in_reach(module: str, name: str, importer: str, words: set[str]) -> bool:
     """`import json` does not mean scratch/json.py."""
     folder = _folder_of(module, name)
-    return folder.name in (*_SOURCE_ROOTS, *words) or PurePosixPath(importer).is_relative_to(folder)
+    return (
+        folder.name in _SOURCE_ROOTS or folder.name in words or PurePosixPath(importer).is_relative_to(folder)
+    )
 
 
-def _quoted(line: str) -> str:
-    """The dotted paths in a line's strings, by which settings name modules."""
-    return " ".join(re.findall(r"""['"](\w+\.[\w.:]+)['"]""", line))
-
-
-def _fit(candidate: str, importer: str, words: Sequence[str]) -> tuple[int, int]:
+def _fit(candidate: str, importer: str, words: set[str]) -> tuple[int, int]:
     folders = PurePosixPath(candidate).parent.parts
     shared = os.path.commonprefix([folders, PurePosixPath(importer).parent.parts])  # noqa: RUF071
     return sum(folder in words for folder in folders), 2 * len(shared) - len(folders)

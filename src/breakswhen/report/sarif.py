@@ -14,7 +14,7 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 _LEVELS = {Severity.BLOCKING: "error", Severity.IMPORTANT: "warning", Severity.NIT: "note"}
 _SECURITY = ("security", "secret", "dependency")
 
-Node = dict[str, object]
+_Object = dict[str, object]
 
 
 def render(review: Review) -> str:
@@ -49,7 +49,7 @@ def _rule_id(finding: Finding) -> str:
     return f"{finding.category}/cwe-{finding.cwe}" if finding.cwe else finding.category
 
 
-def _rule(finding: Finding) -> Node:
+def _rule(finding: Finding) -> _Object:
     tags: list[str] = [finding.category]
     if finding.category in _SECURITY:
         tags.append("security")
@@ -63,12 +63,12 @@ def _rule(finding: Finding) -> Node:
     }
 
 
-def _result(finding: Finding, review: Review) -> Node:
+def _result(finding: Finding, review: Review) -> _Object:
     facts = [
         *wording.details(finding),
         *([("proof", wording.outcome(finding.proof))] if finding.proof else []),
     ]
-    result: Node = {
+    result: _Object = {
         "ruleId": _rule_id(finding),
         "level": _LEVELS[finding.severity],
         "message": _message("\n".join([finding.claim, *(f"{label}: {text}" for label, text in facts)])),
@@ -98,7 +98,7 @@ def _result(finding: Finding, review: Review) -> Node:
     return result
 
 
-def _notifications(review: Review) -> Iterator[Node]:
+def _notifications(review: Review) -> Iterator[_Object]:
     level = "note" if review.status == "skipped" else "error"
     if review.status != "complete":
         yield {"level": level, "message": _message("\n".join([wording.verdict(review), *review.reasons]))}
@@ -108,20 +108,20 @@ def _notifications(review: Review) -> Iterator[Node]:
         yield {"level": "note", "message": _message(note)}
 
 
-def _message(text: str) -> Node:
+def _message(text: str) -> _Object:
     """In a SARIF message, `[text](target)` is a link even in plain text."""
     return {"text": re.sub(r"\](?=\()", "] ", sanitize.terminal(text))}
 
 
-def _region(finding: Finding) -> Node:
+def _region(finding: Finding) -> _Object:
     """GitHub refuses a result with no region, so a finding about a whole file stands on its first line."""
     first = finding.line or 1
     return {"startLine": first, "endLine": max(first, finding.end_line or first)}
 
 
-def _location(file: str, region: Node) -> Node:
+def _location(file: str, region: _Object) -> _Object:
     return {"physicalLocation": {"artifactLocation": _artifact(file), "region": region}}
 
 
-def _artifact(file: str) -> Node:
+def _artifact(file: str) -> _Object:
     return {"uri": quote(file, errors="replace") or ".", "uriBaseId": "%SRCROOT%"}

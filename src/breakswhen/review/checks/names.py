@@ -21,9 +21,9 @@ IMPORT = re.compile(
 )
 """An import statement in any common language, with the list that may follow it over several lines."""
 
-_STRING = r""""{3}[\s\S]*?"{3}|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|`[^`]*`"""
-_REGEX_LITERAL = r"(?<=[(=,] )/(?![/* ])(?:\\.|[^\\/\n])+/|(?<=\()/(?![/* ])(?:\\.|[^\\/\n])+/"
-_COMMENTS = {"#": r"#.*", "--": r"--.*", "//": r"//.*|/\*[\s\S]*?\*/"}
+_STRING = r""""{3}[\s\S]*?"{3}|"(?:\\.|[^\\"\n])*"?|'(?:\\.|[^\\'\n]){0,400}'|`[^`]*`"""
+_REGEX_LITERAL = r"(?:(?<=[=,] )|(?<=\())/(?![/* ])(?:\\.|[^\\/\n]){1,400}/"
+_COMMENTS = {"#": r"#.*", "--": r"--.*", "//": r"//.*|/\*[\s\S]*?(?:\*/|\Z)"}
 _MARKUP_TEXT = r"(?<=[\w\"}]>)[^<>{}()=;\n]+(?=</)"
 _NAME = re.compile(r"(?<![\w$@#\\])(?<![^.]\.)(?<!->)(?<!::)[A-Za-z_]\w*")
 _QUALIFIES_OR_CALLS = re.compile(r"\.[A-Za-z_]|::|!?\(")
@@ -54,9 +54,9 @@ def missing_names(path: str, before: Lines, after: Lines, tree: Tree | None = No
     return sorted(missing)
 
 
-def without_comments(text: str, language: Language, *, strings: bool = True) -> str:
+def without_comments(text: str, language: Language | None, *, strings: bool = True) -> str:
     """`text` with its lines in place and its comments blank. Unless `strings`, its literals are blank too."""
-    comment = _COMMENTS[language.comments[0]]
+    comment = _COMMENTS[language.comments[0] if language else "#"]
     pattern = f"(?P<literal>{_STRING}|{_REGEX_LITERAL}|{_MARKUP_TEXT})|{comment}"
     return re.sub(
         pattern, lambda m: m[0] if strings and m["literal"] else "''" + "\n" * m[0].count("\n"), text
@@ -110,7 +110,7 @@ def _used_and_declared(code: str, language: Language) -> tuple[set[str], set[str
             used.add(name)
         else:
             declared.add(name)  # A parameter, or a variable after its type.
-    return used, declared | {name for line in code.split("\n") if (name := language.declared(line))}
+    return used, declared | set(filter(None, map(language.declared, code.split("\n"))))
 
 
 def _imported(statements: Iterable[str]) -> set[str]:
