@@ -1,8 +1,11 @@
 import json
+import re
 
 import pytest
 
+from breakswhen.change import Git
 from breakswhen.evaluate.mining.messages import accused
+from breakswhen.evaluate.project import Project
 from support.model import finding
 
 PRICED = '[models.paid]\nmodel = "openai-compatible:scripted"\nprice = {input = 10, output = 10}\n'
@@ -23,7 +26,7 @@ def test_it_states_the_cost_and_then_what_it_would_have_caught(shop, model):
     shop.repo.configure_host(PRICED)
     hit = finding("shop.py", "if values is None:", line=2)
     model.answers(lambda r: {"summary": "", "findings": [hit] if "Accept a missing list" in r.text else []})
-    run = shop.repo.run("backtest", "--model", "paid")
+    run = shop.repo.run("backtest", "--model", "paid", "--judge", "none")
     assert run.exit_code == 0
     assert "Estimate: 3 calls" in run.stderr
     assert "It would have caught 1 of your last 1 regression, for $0." in run.stdout
@@ -35,6 +38,63 @@ def test_an_estimate_past_the_cap_sends_nothing(shop, model):
     run = shop.repo.run("backtest", "--model", "paid", "--max-cost", "0.001")
     assert (run.exit_code, model.requests) == (3, [])
     assert "nothing was sent" in run.stderr
+
+
+def elsewhere(shop, model, judgement):
+    """A model that blames the right thing at the wrong place, and answers so as a judge."""
+    far = finding("shop.py", "return order.grams", line=12, claim="An empty list divides by zero")
+    model.answers(lambda r: judgement if "You grade" in r.text else {"summary": "", "findings": [far]})
+    return shop.repo.run("backtest", "--ordinary", 0)
+
+
+def test_a_right_finding_away_from_the_fix_is_caught_by_default(shop, model):
+    verdict = {"bug": 1, "reason": "The same.", "label_holds": True, "findings": [1]}
+    run = elsewhere(shop, model, {"verdicts": [verdict]})
+    assert "caught 1 of your last 1" in run.stdout
+    assert "model-judged on meaning" in run.stdout
+
+
+def test_a_model_that_cannot_judge_leaves_location_as_a_labelled_fallback(shop, model):
+    run = elsewhere(shop, model, {"verdicts": []})
+    assert run.exit_code == 0
+    assert "caught 0 of your last 1" in run.stdout
+    assert "Matched by location, as the judge failed" in run.stdout
+
+
+def test_it_takes_as_many_cases_as_fit_the_cap(shop, model):
+    shop.repo.configure_host(PRICED)
+    options = ("backtest", "--json", "--model", "paid", "--judge", "none", "--no-cache")
+    estimate = float(re.search(r"Estimate: .*?\$([\d.]+\d)", shop.repo.run(*options).stderr)[1])
+    run = shop.repo.run(*options, "--max-cost", estimate)
+    assert [result["status"] for result in run.json["scores"][0]["results"]] == ["complete"] * 2
+    assert "No more cases fit" in run.stderr
+
+
+def test_the_html_opens_with_the_repository_and_the_answer_and_links_commits(shop, model, tmp_path):
+    shop.repo.git("remote", "add", "origin", "https://me:swordfish@git.example.com/acme/shop.git")
+    shop.repo.configure_host(PRICED)
+    model.finds(finding("shop.py", "if values is None:", line=2))
+    options = ("--model", "paid", "--judge", "none", "--ordinary", 0)
+    shop.repo.run("backtest", *options, "--html", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert re.search(r"<body>\s*<h1>acme/shop</h1>\s*<p.*caught 1 of your last 1 regression, for \$0\.", page)
+    assert f'href="https://git.example.com/acme/shop/commit/{shop.regression}"' in page
+    assert "swordfish" not in page
+
+
+@pytest.mark.parametrize(
+    ("remote", "name", "url"),
+    [
+        ("git@github.com:acme/shop.git", "acme/shop", "https://github.com/acme/shop/commit/"),
+        ("ssh://git@lab.example:2222/a/b/c", "a/b/c", "https://lab.example/a/b/c/commit/"),
+        ("http://localhost:3000/acme/shop/", "acme/shop", "http://localhost:3000/acme/shop/commit/"),
+        ("file:///srv/git/shop.git", "repo", None),
+        ("mirrors/acme/shop", "repo", None),
+    ],
+)
+def test_the_remote_names_the_project(repo, remote, name, url):
+    repo.git("remote", "add", "upstream", remote)
+    assert Project.of(Git.discover(repo.path, repo.env)) == Project(name, url)
 
 
 def test_saved_cases_need_no_model_and_can_be_evaluated(shop):

@@ -20,7 +20,7 @@ from breakswhen.cli.eval import DAY, NEW_FILE, evaluation_options
     type=click.IntRange(min=0),
     default=10,
     metavar="N",
-    help="Add N commits that no fix blamed, to measure noise. Default 10.",
+    help="Add N commits that no fix blamed. Default 10.",
 )
 @click.option("--since", type=DAY, metavar="DATE", help="Leave out commits before DATE.")
 @click.option(
@@ -31,8 +31,8 @@ from breakswhen.cli.eval import DAY, NEW_FILE, evaluation_options
 def command(**options: Any) -> None:
     """Review the commits that later fixes blamed in this repository, and say how many bugs were caught.
 
-    It states the cost first. The reviewer sees nothing later than the commit under review. Exit 3: a
-    review did not finish, or the estimate passes a cap.
+    It takes as many cases as fit the caps, and states the cost first. The reviewer sees nothing later than
+    the commit under review. Exit 3: a review did not finish, or not even one fits.
     """
     from breakswhen.cli.evaluating import backtest
 

@@ -14,7 +14,15 @@ NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 def evaluation_options(function: F) -> F:
     """The flags that `backtest` has too."""
     return together(
-        click.option("--judge", metavar="MODEL", help="Match findings to bugs by meaning, not by location."),
+        click.option(
+            "--judge",
+            metavar="MODEL",
+            help="Match findings to bugs by meaning, or with `none` by location. "
+            "Default: `none` for eval, the first model for backtest.",
+        ),
+        click.option(
+            "--audit", metavar="MODEL", help="Have MODEL call each other finding real, moot or false."
+        ),
         click.option(
             "--brief",
             "briefs",

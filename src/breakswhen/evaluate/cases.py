@@ -87,6 +87,10 @@ class Case:
     bugs: tuple[Bug, ...] = ()
     day: date | None = None
 
+    @property
+    def commit(self) -> str | None:
+        return self.source.head if isinstance(self.source, Commits) else None
+
 
 class _Line(BaseModel):
     """One line of a JSON Lines file. Other keys are allowed, since such files often carry notes."""

@@ -17,7 +17,7 @@ from breakswhen.secrets import Masker
 
 @dataclass(frozen=True)
 class Opener:
-    """Opens cases. Make one with `for_cases`, which finds every clone before anything is spent."""
+    """Opens cases. Every clone is found beforehand, so that a missing one costs nothing."""
 
     clones: Mapping[str | None, Git]
     environ: Mapping[str, str]
@@ -29,6 +29,11 @@ class Opener:
     ) -> "Opener":
         names = dict.fromkeys(case.source.repo for case in cases if isinstance(case.source, Commits))
         return cls({name: _clone(name, clones, environ) for name in names}, environ, masker)
+
+    @classmethod
+    def for_history(cls, environ: Mapping[str, str], masker: Masker) -> "Opener":
+        """For any commits of the repository in the current folder."""
+        return cls({None: _clone(None, None, environ)}, environ, masker)
 
     @contextmanager
     def open_case(self, case: Case) -> Iterator[Change]:

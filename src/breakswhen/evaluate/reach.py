@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from breakswhen.api import Reviewer
 from breakswhen.budget import estimate_tokens
-from breakswhen.engines import Gateway
 from breakswhen.errors import Error
 from breakswhen.evaluate.cases import Case, Site
 from breakswhen.evaluate.intervals import Estimate, mean, share
 from breakswhen.evaluate.opening import Opener
 from breakswhen.evidence import Listing
-from breakswhen.review.plan import plan
-from breakswhen.settings import Sources
 
 
 @dataclass(frozen=True)
@@ -47,12 +45,12 @@ class Reach:
         return [case for case in self.cases if case.error]
 
 
-async def measure(case: Case, opener: Opener, sources: Sources) -> CaseReach:
+async def measure(case: Case, opener: Opener, reviewer: Reviewer) -> CaseReach:
     try:
         with opener.open_case(case) as change:
-            settings = sources.settings(change.repository_settings())
+            settings = reviewer.sources.settings(change.repository_settings())
             settings = settings.model_copy(update={"model": (), "routes": (), "scan": False})
-            planned = await plan(change, settings, Gateway(settings, {}))
+            planned = await reviewer.prepare(change, settings).plan()
             listings, requests = [unit.listing for unit in planned.units], planned.requests
     except Error as error:
         return CaseReach(case.id, error=error.in_full)

@@ -1,25 +1,25 @@
 """Reviewing every case with every contender, side by side and under one budget."""
 
 import asyncio
-import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
-from breakswhen.budget import Usage
+from breakswhen.api import Reviewer, ReviewJob
+from breakswhen.budget import Budget, Usage
 from breakswhen.change import Change
-from breakswhen.engines import Gateway, Model
+from breakswhen.engines import Model
 from breakswhen.errors import Error
+from breakswhen.evaluate.audit import audit
 from breakswhen.evaluate.cases import Case
+from breakswhen.evaluate.hindsight import Hindsight, latest_of
 from breakswhen.evaluate.judge import judge
 from breakswhen.evaluate.opening import Opener
 from breakswhen.evaluate.results import Result, by_location
 from breakswhen.findings import Review
 from breakswhen.review import prompts
-from breakswhen.review.pipeline import review
-from breakswhen.review.plan import plan
-from breakswhen.settings import Settings, Sources
+from breakswhen.settings import Settings
 from breakswhen.store.cache import digest
 from breakswhen.trace import Trace
 
@@ -43,36 +43,51 @@ class Contender:
 
 
 @dataclass(frozen=True)
+class Graders:
+    """The models that grade reviews: a judge matches findings to known bugs, an auditor checks the rest."""
+
+    judge: Model | None = None
+    auditor: Model | None = None
+    judge_is_optional: bool = False
+    """Whether a case whose judging fails is matched by location, and not failed."""
+
+
+@dataclass(frozen=True)
 class Runner:
-    """Runs the one pipeline on cases. Each review has a gateway of its own, so that its calls are known."""
+    """Reviews cases as every other front door does, and has them graded."""
 
     opener: Opener
-    sources: Sources
-    gateway: Gateway
-    """That of the whole run, which holds its budget."""
+    reviewer: Reviewer
+    budget: Budget
     contenders: Sequence[Contender]
-    judge: Model | None = None
+    graders: Graders
 
     async def estimate(self, case: Case) -> Usage:
-        """What the reviews of `case` would typically use, if no reply were stored."""
+        """What `case` would typically use if no reply were stored."""
         total = Usage()
         # A case that cannot be planned costs nothing, and its review will say why.
         with suppress(Error), self.opener.open_case(case) as change:
             for contender in self.contenders:
-                settings = self._settings(change, contender)
-                total += (await plan(change, settings, Gateway(settings, self.gateway.environ))).estimate
+                planned = await self._job(case, change, contender).plan()
+                total += planned.estimate
+            # A judge reads about what a review starts with, and an auditor looks about as much as one.
+            for request in planned.requests[:1]:
+                if self.graders.judge and case.bugs:
+                    total += self.graders.judge.estimate(replace(request, looker=None))
+                if self.graders.auditor:
+                    total += self.graders.auditor.estimate(request)
         return total
 
     async def run(
         self, cases: Sequence[Case], jobs: int, show_done: Callable[[int], None]
     ) -> list[list[Result]]:
-        """For each case, the result of each contender. `jobs` cases may be waiting for a model at once."""
-        open_cases, processors = asyncio.Semaphore(jobs), asyncio.Semaphore(os.cpu_count() or 1)
+        """For each case, the result of each contender. `jobs` cases are open at once."""
+        open_cases = asyncio.Semaphore(jobs)
 
         async def run_one(case: Case) -> list[Result]:
             async with open_cases:
                 try:
-                    return await self._run_case(case, processors)
+                    return await self._run_case(case)
                 except Error as error:
                     return [_result(case, _failed(error))] * len(self.contenders)
 
@@ -82,50 +97,65 @@ class Runner:
             await task
         return [task.result() for task in tasks]
 
-    async def _run_case(self, case: Case, processors: asyncio.Semaphore) -> list[Result]:
+    async def _run_case(self, case: Case) -> list[Result]:
         with self.opener.open_case(case) as change:
             case = replace(case, day=case.day or _day(change))
-            results = await asyncio.gather(
-                *(self._review(case, change, c, processors) for c in self.contenders)
-            )
-            if not (self.judge and case.bugs) or all(result.status == "failed" for result in results):
-                return results
-            try:
-                settings = self.sources.settings(change.repository_settings())
-                return await judge(self.judge, self.opener, case, change, settings, results)
-            except Error as error:
-                reason = f"the judge failed: {error.in_full}"
-                return [replace(r, status="failed", reasons=(*r.reasons, reason)) for r in results]
+            results = await asyncio.gather(*(self._review(case, change, each) for each in self.contenders))
+            results = await self._judged(case, change, results)
+            return await self._audited(change, results)
 
-    async def _review(
-        self, case: Case, change: Change, contender: Contender, processors: asyncio.Semaphore
-    ) -> Result:
-        settings, waiting = self._settings(change, contender), asyncio.Event()
-
-        def notice(event: str, fields: Mapping[str, object]) -> None:
-            if event == "request":
-                waiting.set()
-            if event != "stage":  # The progress shown is that of the whole run.
-                self.gateway.trace(event, **{"case": case.id, **fields})
-
-        gateway = Gateway(settings, self.gateway.environ, Trace((notice,)), self.gateway.budget)
-        # Gathering evidence takes a processor, and waiting for a model does not.
-        async with processors:
-            task = asyncio.create_task(review(change, settings, gateway, brief=contender.brief))
-            task.add_done_callback(lambda _: waiting.set())
-            await waiting.wait()
+    async def _review(self, case: Case, change: Change, contender: Contender) -> Result:
+        job = self._job(case, change, contender)
         try:
-            done = await task
+            review = await job.review()
         except Error as error:
-            done = _failed(error)
-        return _result(case, replace(done, calls=(*gateway.calls, *gateway.reused)))
+            review = _failed(error)
+        result = _result(case, replace(review, calls=(*job.gateway.calls, *job.gateway.reused)))
+        return replace(result, looks=tuple(tuple(map(str, each)) for each in job.gateway.look_rounds))
 
-    def _settings(self, change: Change, contender: Contender) -> Settings:
-        settings = self.sources.settings(change.repository_settings())
+    async def _judged(self, case: Case, change: Change, results: list[Result]) -> list[Result]:
+        if not (self.graders.judge and case.bugs) or _all_failed(results):
+            return results
+        try:
+            return await judge(self.graders.judge, self.opener, case, change, self._settings(change), results)
+        except Error as error:
+            reason = f"the judge failed: {error.in_full}"
+            if self.graders.judge_is_optional:
+                return [replace(result, notes=(f"Matched by location, as {reason}",)) for result in results]
+            return [replace(r, status="failed", reasons=(*r.reasons, reason)) for r in results]
+
+    async def _audited(self, change: Change, results: list[Result]) -> list[Result]:
+        if not self.graders.auditor or _all_failed(results):
+            return results
+        try:
+            settings, hindsight = self._settings(change), None
+            if any(result.outside_key for result in results) and (latest := latest_of(change)):
+                hindsight = Hindsight(change, latest, (*settings.ignore, *self._settings(latest).ignore))
+            return await audit(self.graders.auditor, change, settings, hindsight, results)
+        except Error as error:
+            reason = f"the audit failed: {error.in_full}"
+            return [
+                r if r.status == "failed" else replace(r, status="partial", reasons=(*r.reasons, reason))
+                for r in results
+            ]
+
+    def _job(self, case: Case, change: Change, contender: Contender) -> ReviewJob:
+        settings = self._settings(change)
         # No other model may answer, or its figures would stand under the contender's name.
         routes = tuple(route.model_copy(update={"model": None}) for route in settings.routes)
         alone = {"model": contender.model, "routes": routes, "fallback_models": ()}
-        return settings.model_copy(update=_UNFILTERED | alone)
+        settings = settings.model_copy(update=_UNFILTERED | alone)
+        shared = self.reviewer
+
+        def log(event: str, fields: Mapping[str, object]) -> None:
+            if event != "stage":  # The progress shown is that of the whole run.
+                shared.trace(event, **{"case": case.id, **fields})
+
+        own = Reviewer(shared.directory, shared.sources, environ=shared.environ, trace=Trace((log,)))
+        return own.prepare(change, settings, budget=self.budget, brief=contender.brief)
+
+    def _settings(self, change: Change) -> Settings:
+        return self.reviewer.sources.settings(change.repository_settings())
 
 
 def _day(change: Change) -> date | None:
@@ -134,10 +164,16 @@ def _day(change: Change) -> date | None:
     return date.fromisoformat(change.git.text("log", "-1", "--format=%cs", change.head_commit, "--"))
 
 
+def _all_failed(results: Sequence[Result]) -> bool:
+    return all(result.status == "failed" for result in results)
+
+
 def _failed(error: Error) -> Review:
     return Review("failed", reasons=(error.in_full,))
 
 
-def _result(case: Case, done: Review) -> Result:
-    catches = by_location(case.bugs, done.findings)
-    return Result(case.id, case.day, done.status, done.reasons, done.findings, catches, done.usage)
+def _result(case: Case, review: Review) -> Result:
+    catches = by_location(case.bugs, review.findings)
+    return Result(
+        case.id, case.day, review.status, review.reasons, review.findings, catches, review.usage, case.commit
+    )

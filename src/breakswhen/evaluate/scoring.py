@@ -1,19 +1,34 @@
-"""Results summed up: precision, recall and noise at each floor, for each slice of the cases."""
+"""Results summed up: precision and recall at each floor, for each slice of the cases."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
+from typing import get_args
 
 from breakswhen.budget import Usage
 from breakswhen.evaluate.intervals import Estimate, f1, mean, rate, share
-from breakswhen.evaluate.results import Catch, Result
+from breakswhen.evaluate.results import Catch, Result, Truth
 from breakswhen.findings import Finding, Outcome
 
 FLOORS = tuple(tenths / 10 for tenths in range(10))
 _BASES = {"message": "named by a fix", "blame": "by git blame (weaker)"}
 _DISPROVED = ("not reproduced", "already there")
+
+
+@dataclass(frozen=True)
+class AuditFigures:
+    """What the auditor made of the findings outside the key, in the cases that it audited."""
+
+    real: int
+    moot: int
+    false: int
+    mended: int
+    """Those that the project went on to mend, whatever the verdict."""
+    real_share: Estimate | None
+    precision: Estimate | None
+    """The share of all findings that hit a known bug or are real."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,7 @@ class Point:
     recall: Estimate | None
     f1: Estimate | None
     findings_per_clean_change: Estimate | None
+    audit: AuditFigures | None
 
 
 @dataclass(frozen=True)
@@ -45,18 +61,21 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Spend:
+class Cost:
     """The means for one review, and the sum."""
 
     calls: Estimate | None
+    look_rounds: Estimate | None
     input_tokens: Estimate | None
+    fresh_input_tokens: Estimate | None
+    """Those that the provider's cache did not serve."""
     output_tokens: Estimate | None
     cost_usd: Estimate | None
     total: Usage
 
 
 @dataclass(frozen=True)
-class Proofs:
+class ProofFigures:
     """What came of running the findings, at any confidence."""
 
     findings: int
@@ -75,8 +94,8 @@ class Score:
     """A hash of the prompts."""
     curves: tuple[Curve, ...]
     """The first is that of all the cases, with no regard to proofs."""
-    spend: Spend
-    proofs: Proofs | None
+    spend: Cost
+    proofs: ProofFigures | None
     results: tuple[Result, ...]
 
     @property
@@ -90,11 +109,12 @@ class Evaluation:
 
     judge: str | None
     """The model that matched findings to bugs. None when they were matched by location."""
+    auditor: str | None
     floor: float
     """The `min_confidence` of the settings, at which the headline figures are taken."""
     scores: tuple[Score, ...]
     paid: Usage
-    """What this run paid for, the judge included and stored replies not."""
+    """What this run paid for, the judge and the auditor included and stored replies not."""
 
 
 def score(name: str, prompts: str, results: Sequence[Result], floor: float, split: date | None) -> Score:
@@ -161,34 +181,48 @@ def _curve(name: str, results: list[Result], floors: Sequence[float]) -> Curve:
         findings = sum(len(r.findings) for r in shown)
         hits = sum(r.is_hit(finding) for r in shown for finding in r.findings)
         caught = sum(len(r.caught(floor)) for r in results)
-        noise = sum(len(r.findings) for r in shown if not r.catches)
+        on_clean = sum(len(r.findings) for r in shown if not r.catches)
         precision, recall = share(hits, findings), share(caught, bugs)
-        return Point(
-            floor, findings, hits, caught, noise, precision, recall, f1(precision, recall), rate(noise, clean)
-        )
+        figures = (precision, recall, f1(precision, recall), rate(on_clean, clean), _audit(shown))
+        return Point(floor, findings, hits, caught, on_clean, *figures)
 
     return Curve(name, bugs, clean, tuple(map(point, floors)))
 
 
-def _spend(results: list[Result]) -> Spend:
+def _audit(results: list[Result]) -> AuditFigures | None:
+    if not (audited := [result for result in results if result.audits is not None]):
+        return None
+    audits = [audit for r in audited for finding in r.findings if (audit := r.audit_of(finding))]
+    hits = sum(r.is_hit(finding) for r in audited for finding in r.findings)
+    real, moot, false = (sum(audit.verdict == truth for audit in audits) for truth in get_args(Truth))
+    mended = sum(audit.later == "mended" for audit in audits)
+    precision = share(hits + real, hits + len(audits))
+    return AuditFigures(real, moot, false, mended, share(real, len(audits)), precision)
+
+
+def _spend(results: list[Result]) -> Cost:
     usages = [result.usage for result in results]
     total = sum(usages, Usage())
-    return Spend(
+    return Cost(
         mean([usage.calls for usage in usages]),
+        mean([len(result.looks) for result in results]),
         mean([usage.input_tokens for usage in usages]),
+        mean([usage.input_tokens - usage.cache_read_tokens for usage in usages]),
         mean([usage.output_tokens for usage in usages]),
         None if total.cost_usd is None else mean([usage.cost_usd or 0 for usage in usages]),
         total,
     )
 
 
-def _proofs(results: list[Result]) -> Proofs | None:
+def _proofs(results: list[Result]) -> ProofFigures | None:
     outcomes = Counter(_outcome(finding) for result in results for finding in result.findings)
     if outcomes.total() == outcomes[None]:
         return None
     hits = sum(r.is_hit(f) for r in results for f in r.findings if _outcome(f) == "reproduced")
     could_run = outcomes.total() - outcomes[None] - outcomes["could not run"]
-    return Proofs(outcomes.total(), could_run, outcomes["reproduced"], share(hits, outcomes["reproduced"]))
+    return ProofFigures(
+        outcomes.total(), could_run, outcomes["reproduced"], share(hits, outcomes["reproduced"])
+    )
 
 
 def _outcome(finding: Finding) -> Outcome | None:

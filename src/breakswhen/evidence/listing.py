@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from breakswhen.change import FileChange, Hunk
+from breakswhen.change import Change, FileChange, Hunk
 from breakswhen.evidence.moves import Move, Moves
 from breakswhen.evidence.source import Source
 from breakswhen.evidence.terms import LONGEST_LINE
@@ -58,6 +58,14 @@ def render(parts: Parts, excerpts: Sequence[Excerpt], known: Mapping[str, frozen
             rows += [header(path, *excerpt.notes)]
             rows += _joined({number: [context_row(number, source[number])] for number in lines}, lines)
     return Listing("\n".join(rows), shown)
+
+
+def diff_alone(change: Change, parts: Parts) -> Listing:
+    """The hunks of `parts`, with three lines around each."""
+    sources = {Source(file.path, file.new): hunks for file, hunks in parts.items()}
+    return render(
+        parts, [Excerpt(each, around(hunks, each)) for each, hunks in sources.items()], change.excerpts
+    )
 
 
 def around(hunks: Sequence[Hunk], source: Source, reach: int = 3) -> set[int]:

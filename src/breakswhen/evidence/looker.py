@@ -15,7 +15,7 @@ from breakswhen.change.export import export
 from breakswhen.change.tree import Lines
 from breakswhen.errors import Error
 from breakswhen.evidence.blame import line_history
-from breakswhen.evidence.listing import Excerpt, around, context_row, header, render, unnumbered, visible
+from breakswhen.evidence.listing import context_row, diff_alone, header, unnumbered, visible
 from breakswhen.evidence.readable import Readable
 from breakswhen.evidence.search import PatternError, Searcher
 from breakswhen.evidence.source import Source
@@ -183,9 +183,7 @@ class Looker:
             raise _BadLookError("That is not a changed file under review. With no path, `diff` lists them.")
         first, last = look.start or 0, look.end or len(file.new) + 1
         hunks = [hunk for hunk in file.hunks if hunk.new.stop >= first and hunk.new.start <= last]
-        source = Source(file.path, file.new)
-        listing = render({file: hunks}, [Excerpt(source, around(hunks, source))], self._change.excerpts)
-        rows = listing.text.split("\n")[1:]
+        rows = diff_alone(self._change, {file: hunks}).text.split("\n")[1:]
         if len(shown := _fitting(rows[:_MOST_LINES])) < len(rows):
             shown.append("... cut here: give `start` for later hunks, or `read` the file")
         return shown or ["No lines change there."]

@@ -4,13 +4,13 @@ import os
 import random
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from breakswhen.change import FileChange, Git
 from breakswhen.change.diff import changed_entries
@@ -43,15 +43,27 @@ class Commit:
     message: str
 
 
-def mine(git: Git, *, regressions: int, ordinary: int, since: date | None = None) -> list[Case]:
-    """The newest regressions in HEAD's history, then a seeded choice of commits that no fix blamed."""
+def mine(
+    git: Git,
+    *,
+    regressions: int,
+    ordinary: int,
+    since: date | None = None,
+    admits: Callable[[Case], bool] = lambda _: True,
+) -> list[Case]:
+    """The newest regressions in HEAD's history, then a seeded choice of commits that no fix blamed.
+
+    The search for each kind ends at the first case that `admits` turns down.
+    """
     with workspace(git, Masker()) as space:
         miner = Miner(space.git, _log(git, since))
-        buggy = merge(islice(miner.regressions(), regressions))
+        buggy = merge(takewhile(admits, islice(miner.regressions(), regressions)))
+        if regressions and not buggy:
+            return []
         start = min((case.day for case in buggy if case.day), default=date.min)
         taken = {case.source for case in buggy}
         clean = (case for case in miner.ordinary(start) if case.source not in taken)
-        return [*buggy, *islice(clean, ordinary)]
+        return [*buggy, *takewhile(admits, islice(clean, ordinary))]
 
 
 def _log(git: Git, since: date | None) -> dict[str, Commit]:

@@ -4,17 +4,20 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
+from breakswhen.evaluate.project import Project
 from breakswhen.evaluate.reports import tables
 from breakswhen.evaluate.scoring import Curve, Evaluation
+from breakswhen.phrases import count
 from breakswhen.report import sanitize
 
 
-def render(evaluation: Evaluation) -> str:
+def render(evaluation: Evaluation, project: Project | None = None) -> str:
+    """With the `project` whose history gave the cases, it is a backtest's report."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_visible
     )
     template = environment.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
-    return template.render(evaluation=evaluation, tables=tables, marks=_marks)
+    return template.render(evaluation=evaluation, project=project, tables=tables, count=count, marks=_marks)
 
 
 def _visible(value: object) -> object:

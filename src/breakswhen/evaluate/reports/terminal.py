@@ -6,6 +6,7 @@ from breakswhen.evaluate.reach import Reach
 from breakswhen.evaluate.reports import tables
 from breakswhen.evaluate.results import Catch, Result
 from breakswhen.evaluate.scoring import Evaluation, Score
+from breakswhen.phrases import count
 from breakswhen.report import sanitize
 
 
@@ -20,7 +21,8 @@ def render_backtest(evaluation: Evaluation) -> str:
     for score in evaluation.scores:
         rows = (_regression(r, catch, evaluation.floor) for r in score.results for catch in r.catches)
         blocks.append(_aligned([("", "commit", "date", "blamed by", "fix"), *rows]))
-        blocks += [*_score(score, evaluation.floor), _answer(score, evaluation.floor)]
+        blocks += [*_score(score, evaluation.floor), *_standing(score, evaluation.floor)]
+        blocks += [_answer(score, evaluation.floor)]
     return "\n\n".join([tables.method(evaluation), *blocks])
 
 
@@ -32,7 +34,7 @@ def render_reach(reach: Reach) -> str:
         ("tokens with instructions", tables.figure(reach.prompt_tokens, ",.0f")),
     ]
     failed = [sanitize.line(f"{case.case} failed, and is not counted: {case.error}") for case in reach.failed]
-    heading = f"{len(reach.cases) - len(failed)} of {tables.count(len(reach.cases), 'case')} measured"
+    heading = f"{len(reach.cases) - len(failed)} of {count(len(reach.cases), 'case')} measured"
     note = "Tokens are characters / 4. In brackets are 95% intervals."
     return "\n\n".join(filter(None, (heading, _aligned(rows), "\n".join(failed), note)))
 
@@ -41,34 +43,48 @@ def _score(score: Score, floor: float) -> Iterator[str]:
     yield f"{sanitize.line(score.name)}\n{tables.sample(score)}"
     if any(result.status != "failed" for result in score.results):
         yield _aligned(tables.floors(score.curves[0]))
+        if audit := tables.audit(score.curves[0]):
+            yield _aligned(audit)
         if len(score.curves) > 1:
             yield _aligned(tables.slices(score, floor))
         yield _aligned(tables.spend(score))
     if score.proofs:
         yield tables.proofs(score.proofs)
-    if unfinished := tables.unfinished(score):
-        yield "\n".join(map(sanitize.line, unfinished))
+    if caveats := tables.caveats(score):
+        yield "\n".join(map(sanitize.line, caveats))
 
 
 def _regression(result: Result, catch: Catch, floor: float) -> tuple[str, ...]:
-    fate = "caught" if catch in result.caught(floor) else "under the floor" if catch.hits else "missed"
     basis = "git blame (weaker)" if catch.bug.basis == "blame" else "the fix's message"
     fix = f"{(catch.bug.fix or '')[:10]} {catch.bug.description}"
-    return "failed" if result.status == "failed" else fate, result.case, str(result.day), basis, fix
+    return tables.fate(result, catch, floor), result.case, str(result.day), basis, fix
+
+
+def _standing(score: Score, floor: float) -> Iterator[str]:
+    rows = [
+        sanitize.line(f"{f.severity} {f.file}{f':{f.line}' if f.line else ''} in {result.case}: {f.claim}")
+        for result in score.results
+        for f in result.standing(floor)
+    ]
+    if rows:
+        yield "\n  ".join(["Real by the audit, and still there at HEAD:", *rows])
 
 
 def _answer(score: Score, floor: float) -> str:
-    curve, cost = score.curves[0], score.spend.total.cost_usd
+    curve = score.curves[0]
     point = curve.at(floor)
-    price = f"{tables.count(score.spend.total.tokens, 'token')}" if cost is None else tables.dollars(cost)
-    noise = tables.count(point.findings_on_clean_changes, "finding")
-    answer = (
-        f"It would have caught {point.caught} of your last {tables.count(curve.bugs, 'regression')}, "
-        f"for {price}, with {noise} on {tables.count(curve.clean_changes, 'ordinary commit')}."
+    others, ordinary = (
+        count(point.findings_on_clean_changes, "finding"),
+        count(curve.clean_changes, "ordinary commit"),
     )
+    sentences = [f"It would have {tables.headline(score, floor)}, with {others} on {ordinary}."]
+    if point.audit:
+        sentences.append(f"Audited precision is {tables.figure(point.audit.precision)}.")
+    elif point.findings_on_clean_changes:
+        sentences.append("Those may be bugs that nobody has found: --audit MODEL checks them.")
     if score.unfinished:
-        return f"{answer} {tables.count(len(score.unfinished), 'review')} did not finish: see above."
-    return answer
+        sentences.append(f"{count(len(score.unfinished), 'review')} did not finish: see above.")
+    return " ".join(sentences)
 
 
 def _aligned(table: tables.Table) -> str:
