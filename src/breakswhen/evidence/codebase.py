@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import takewhile
 
 from breakswhen.change import Change, FileChange
@@ -36,6 +37,9 @@ class Codebase:
         for edited in self.edited.values():
             for term in edited.new.mentions:
                 self._edited_mentions.setdefault(term, []).append(edited.new)
+        # Each unit of a large change asks about the same common names.
+        self.frequency = cache(self._frequency)
+        self.definitions = cache(self._definitions)
 
     def before(self, paths: Iterable[str]) -> dict[str, Source]:
         """Files as the base has them, by one read."""
@@ -66,18 +70,17 @@ class Codebase:
             for line in source.mentions[term]
         ]
 
-    def frequency(self, term: str) -> int:
+    def _frequency(self, term: str) -> int:
         """About how many lines hold `term`, without listing them."""
         edited = sum(len(source.mentions[term]) for source in self._edited_mentions.get(term, ()))
         return max(edited, self.index.frequency(term))
 
-    def definitions(self, name: str) -> list[Place]:
+    def _definitions(self, name: str) -> list[Place]:
         """The lines that define `name` after the change."""
         return [place for place in self.index.definitions(name) if place.path not in self._touched] + [
             Place(source.path, line)
             for source in self._edited_mentions.get(name, ())
-            for line in source.mentions[name]
-            if source.declared(source[line]) == name
+            for line in source.declarations.get(name, ())
         ]
 
     def _wanted(self) -> Wanted:

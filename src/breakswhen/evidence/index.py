@@ -5,21 +5,22 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from breakswhen.change import Tree
+from breakswhen.change import Git, Tree
 from breakswhen.change.exclusions import globs, holds_credentials, kind_by_name
+from breakswhen.errors import UsageError
 from breakswhen.evidence.languages import language_for, suffix_of
 from breakswhen.evidence.offline import blobs_at_hand, offline
 from breakswhen.evidence.terms import is_string, terms_in
 
-_TERMS_PER_SEARCH = 500
+_CHARACTERS_PER_SEARCH = 10_000
 """PCRE refuses a pattern that compiles to more than 64 KB."""
 _MOST_TERMS = 2_000
 _ALSO_SEARCHED = """
     json yaml yml toml ini cfg conf properties xml gradle cmake mk makefile dockerfile sql proto graphql
-    html vue svelte erb jinja j2
+    html erb jinja j2
 """
 _HIT = re.compile(r":(\d+)\0(\d+)\0(.*)")
 
@@ -74,20 +75,12 @@ class Index:
         git = offline(tree.git)
         listing = "".join(f"100644 blob {self.blobs[path]}\t{n}\n" for n, path in enumerate(self._paths))
         flat = git.text("mktree", "--missing", stdin=listing.encode())
-        options = (
-            "--text",
-            "--only-matching",
-            "--line-number",
-            "--no-column",
-            "--no-recurse-submodules",
-            "-z",
-        )
-        for start in range(0, len(terms), _TERMS_PER_SEARCH):
-            batch = set(terms[start : start + _TERMS_PER_SEARCH])
+        options = ("--text", "--only-matching", "--line-number", "--no-column", "--no-recurse-submodules")
+        for batch in _batches(terms):
             used = batch.intersection(wanted.uses)
             pattern = _pattern(used, batch.intersection(wanted.definitions), forms)
-            found = git.attempt("grep", *options, "-P", "-f", "-", flat, stdin=pattern.encode())
-            for file, line, text in _HIT.findall(found.stdout.decode(errors="replace")):
+            found = _grep(git, pattern, *options, "-z", flat)
+            for file, line, text in _HIT.findall(found):
                 if text in used:
                     self._uses[text].append((file, line))
                 else:
@@ -100,6 +93,29 @@ class Index:
         language = language_for(self._paths[int(file)])
         if language and (name := language.declared(text)) and name in batch:
             self._definitions[name].append((file, line))
+
+
+def require_pcre(git: Git) -> None:
+    """Raises `UsageError` if git lacks the regular expressions that gathering evidence needs."""
+    _grep(git, "x", git.text("hash-object", "-t", "tree", "--stdin"))
+
+
+def _grep(git: Git, pattern: str, *arguments: str) -> str:
+    done = git.attempt("grep", "-P", "-f", "-", *arguments, stdin=pattern.encode())
+    if done.returncode in (0, 1):
+        return done.stdout.decode(errors="replace")
+    cause = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
+    raise UsageError(
+        f"`git grep -P` failed, so related code cannot be gathered: {cause}",
+        remedy="install a git that was built with PCRE, or set `context = false`",
+    )
+
+
+def _batches(terms: Sequence[str]) -> Iterable[set[str]]:
+    batches: defaultdict[int, set[str]] = defaultdict(set)
+    for term, total in zip(terms, accumulate(len(term.encode()) + 2 for term in terms), strict=True):
+        batches[total // _CHARACTERS_PER_SEARCH].add(term)
+    return batches.values()
 
 
 def _is_excluded(path: str) -> bool:

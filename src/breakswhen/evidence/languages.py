@@ -1,8 +1,9 @@
 """All that differs between languages, in one table."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 # How a line that declares NAME starts. These run in Python and in `git grep -P`, so that finding a
 # definition does not take parsing the repository.
@@ -128,13 +129,22 @@ LANGUAGES = (
     Language("swift", "swift", "function_declaration init_declaration",
              "class_declaration protocol_declaration", _COMMON),
     Language("tsx", "tsx", _JS_FUNCTIONS, _TS_TYPES, _SCRIPT, shares_names_with="javascript"),
-    Language("typescript", "ts mts cts", _JS_FUNCTIONS, _TS_TYPES, _SCRIPT, shares_names_with="javascript"),
+    Language("typescript", "ts mts cts vue svelte astro", _JS_FUNCTIONS, _TS_TYPES, _SCRIPT,
+             shares_names_with="javascript"),
     Language("zig", "zig", "function_declaration test_declaration", "struct_declaration", _COMMON),
 )
 # fmt: on
 BY_NAME = {language.name: language for language in LANGUAGES}
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
 
+_COMPONENTS = ("vue", "svelte", "astro")
+_SCRIPT_ELEMENT = re.compile(
+    r"""(?:\A\s*---[ \t]*$(?P<fenced>.*?)(?:^---|\Z))|<!--.*?(?:-->|\Z)"""
+    r"""|<script\b(?P<attributes>(?:"[^"]{0,500}"|'[^']{0,500}'|[^>"']){0,500}+)(?<!/)>"""
+    r"""(?P<code>.*?)(?:</script|\Z)""",
+    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
+_PATHS_REMEMBERED = 20_000
 _PROSE = frozenset(("md", "markdown", "rst", "txt", "adoc", "po", "pot"))
 _NOT_SHIPPED = re.compile(
     r"(?:^|/)(?:_*tests?_*|testing|test-?data|specs?|fixtures?|docs?|examples?|bench(?:es|marks?)?)/"
@@ -151,12 +161,32 @@ def language_for(path: str) -> Language | None:
     return _BY_SUFFIX.get(suffix_of(path))
 
 
+def is_component(path: str) -> bool:
+    """Whether a file is markup that holds scripts, as those of Vue, Svelte and Astro are."""
+    return suffix_of(path) in _COMPONENTS
+
+
+def script_of(path: str, lines: Sequence[str]) -> Sequence[str]:
+    """The lines that a parser can read: for a component, its scripts in place and all else blank."""
+    if not is_component(path):
+        return lines
+    text, pieces, position = "\n".join(lines), [], 0
+    for match in _SCRIPT_ELEMENT.finditer(text):
+        if match.lastgroup and "json" not in (match["attributes"] or ""):
+            start, end = match.span(match.lastgroup)
+            pieces += ["\n" * text.count("\n", position, start), text[start:end]]
+            position = end
+    return "".join([*pieces, "\n" * text.count("\n", position)]).split("\n")
+
+
+@lru_cache(_PATHS_REMEMBERED)
 def family_of(path: str) -> str:
     """Files of one family can refer to each other's definitions."""
     language = language_for(path)
     return language.family if language else suffix_of(path)
 
 
+@lru_cache(_PATHS_REMEMBERED)
 def is_supporting(path: str) -> bool:
     """Whether a file tests, documents or illustrates the product."""
     return suffix_of(path) in _PROSE or bool(_NOT_SHIPPED.search(path))

@@ -65,6 +65,15 @@ class Source:
                 found[term].append(number)
         return dict(found)
 
+    @cached_property
+    def declarations(self) -> Mapping[str, list[int]]:
+        """The lines of code that define each name."""
+        found = defaultdict(list)
+        for number in self.terms:
+            if name := self.declared(self[number]):
+                found[name].append(number)
+        return dict(found)
+
     def is_code(self, line: str) -> bool:
         """Whether `line` is more than a comment or a bracket."""
         text = line.lstrip()
