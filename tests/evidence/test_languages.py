@@ -1,7 +1,12 @@
 """In every language of the table, an edited function brings its caller, and an edited call its callee."""
 
+import shutil
+
 import pytest
 
+from breakswhen.change import Git
+from breakswhen.errors import UsageError
+from breakswhen.evidence.index import require_pcre
 from breakswhen.evidence.languages import LANGUAGES
 from breakswhen.evidence.outline import outlines
 from breakswhen.evidence.syntax import syntax_errors
@@ -78,3 +83,44 @@ def test_an_edited_call_brings_its_callee(shop, language, listing):
     text = listing(shop).text
     assert "1100" in text
     assert "3300" not in text
+
+
+SCRIPT = 'import { netPrice } from "./price"\n\nfunction checkOut(n) {\n  return netPrice(7)\n}\n'
+COMPONENTS = {
+    "Cart.vue": f'<template>\n  <p/>\n</template>\n<script setup generic="T extends A<B>">\n{SCRIPT}</script>',
+    "Cart.svelte": f'<!-- <script> -->\r\n<script lang="ts">\n{SCRIPT}</script>\n{{#if a}}<p/>{{/if}}\n',
+    "Cart.astro": f"---\n{SCRIPT}---\n<p>{{a}}</p>\n",
+}
+
+
+@pytest.mark.parametrize("path", COMPONENTS)
+def test_a_component_counts_as_the_script_that_it_holds(repo, listing, path):
+    price = "export function netPrice(n: number) {\n  return 1100\n}\n"
+    repo.commit({"price.ts": price, path: COMPONENTS[path]})
+    lines = COMPONENTS[path].splitlines()
+    (found,) = outlines({path: lines})[path]
+    assert (found.name, lines[found.lines.start - 1]) == ("checkOut", "function checkOut(n) {")
+
+    repo.edit("price.ts", price.replace("1100", "2200"))
+    assert "netPrice(7)" in listing(repo).text
+    repo.commit()
+    repo.edit(path, COMPONENTS[path].replace("(7)", "(8)"))
+    assert "2200" in listing(repo).text
+
+
+def test_a_git_without_pcre_is_an_error_and_not_empty_evidence(repo, listing, tmp_path):
+    repo.commit({"price.py": "def net_price():\n    return 1\n"})
+    repo.edit("price.py", "def net_price():\n    return 2\n")
+    git = tmp_path / "bin" / "git"
+    git.parent.mkdir()
+    refusal = (
+        "echo 'fatal: cannot use Perl-compatible regexes when not compiled with USE_LIBPCRE' >&2; exit 128"
+    )
+    git.write_text(f'#!/bin/sh\ncase " $* " in *" -P "*) {refusal};; esac\nexec {shutil.which("git")} "$@"\n')
+    git.chmod(0o700)
+    require_pcre(Git.discover(repo.path, repo.env))
+    repo.env["PATH"] = f"{git.parent}:{repo.env['PATH']}"
+    with pytest.raises(UsageError, match="USE_LIBPCRE"):
+        listing(repo)
+    with pytest.raises(UsageError, match="USE_LIBPCRE"):
+        require_pcre(Git.discover(repo.path, repo.env))

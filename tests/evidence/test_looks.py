@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -76,6 +77,19 @@ def test_a_mistaken_look_gets_advice(repo, look, advice):
         assert advice in it.show([look])[0]
 
 
+def test_a_notebook_is_read_and_searched_as_its_cells(repo):
+    def cell(source):
+        outputs = [{"output_type": "stream", "text": ["noise\n"] * 500}]
+        return {"cell_type": "code", "outputs": outputs, "source": [source]}
+
+    notebook = {"cells": [cell('name = "a"'), cell("print(name)")], "nbformat": 4}
+    repo.commit({"plot.ipynb": json.dumps(notebook, indent=1)})
+    text = show(repo, "read", "plot.ipynb")
+    assert all(part in text for part in ('name = "a"', "print(name)"))
+    assert len(text) < 200
+    assert 'name = "a"' in show(repo, "search", pattern='= "a"|noise').split("\n")[-1]
+
+
 def test_a_search_groups_hits_with_shipped_code_first(repo):
     repo.commit({"a/test_cart.py": "assert price\n", "shop/cart.py": CART, "node_modules/x/a.js": "price\n"})
     assert show(repo, "search", pattern=r"\bprice\b").split("\n")[1:] == [
@@ -96,7 +110,7 @@ def test_a_search_counts_what_it_does_not_show(repo):
     assert "30 matches are not shown, also in m10.py (5), m11.py (5)" in text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_search_reads_files_as_people_save_them(repo, encoding):
     repo.commit({"drop.sql": "DROP TABLE café\r\nSELECT 1\r\n".encode(encoding)})
     assert "\n1 DROP TABLE café" in show(repo, "search", pattern=r"\ADROP.*café$")
@@ -122,7 +136,7 @@ def test_no_look_reaches_an_ignored_file_or_credentials(repo):
         assert it.show([Look("search", pattern="l.unch"), Look("list"), Look("diff")]) == [
             "=== search /l.unch/\nNo match.",
             "=== list\n app.py",
-            "=== diff",
+            "=== diff\nNo readable file changes.",
         ]
         with it.export() as folder:
             assert [file.name for file in folder.rglob("*")] == ["app.py"]
@@ -157,6 +171,13 @@ def test_history_stops_where_the_file_had_an_ignored_name(repo):
     (repo.path / "private/cart.py").unlink()
     repo.commit({"cart.py": CART}, "Publish")
     assert "launch" not in show(repo, "history", "cart.py", ignore=["private/"])
+
+
+def test_a_manifest_that_once_held_a_secret_is_read_but_has_no_history(repo):
+    repo.commit({"secret.yaml": "kind: Secret\nstringData:\n  word: launch\n"})
+    repo.commit({"secret.yaml": "kind: ExternalSecret\n"})
+    assert "1 kind: ExternalSecret" in show(repo, "read", "secret.yaml")
+    assert "launch" not in show(repo, "history", "secret.yaml")
 
 
 @pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])

@@ -103,7 +103,7 @@ def test_the_same_change_gives_the_same_prompt_whatever_the_hash_seed(popular):
 
 def test_excluded_and_ignored_files_are_no_evidence_and_the_rest_is_masked(repo, listing):
     use = f'x = net_price("{aws_key()}")\n'
-    hidden = [".aws/setup.py", "secrets.yml", "vendor/lib.py", "node_modules/a/b.py", "mine/c.py"]
+    hidden = [".ssh/setup.py", "secrets.yml", "vendor/lib/c.py", "node_modules/a/b.py", "mine/c.py"]
     repo.commit({"a.py": "def net_price(key):\n    return 1\n", **dict.fromkeys([*hidden, "b.py"], use)})
     repo.edit("a.py", "def net_price(key):\n    return 2\n")
     seen = listing(repo, ignore=["mine/**"])

@@ -15,6 +15,7 @@ from breakswhen.evaluate.results import Catch, Result
 from breakswhen.findings import Finding
 from breakswhen.review.prompts import untrusted
 from breakswhen.review.scope import select
+from breakswhen.scanners import learn_secrets
 from breakswhen.settings import Settings
 
 FIX_CHARACTERS = 16_000
@@ -41,7 +42,7 @@ async def judge(
     """`results` with their hits decided by meaning, in one request, so that all face the same verdict."""
     pool = sorted({describe(finding) for result in results for finding in result.findings})
     diff = message_and_diff(change, select(change, settings).files, _files_in_question(case, results))
-    bugs = (_explain(bug, case, opener, settings) for bug in case.bugs)
+    bugs = [await _explain(bug, case, opener, settings) for bug in case.bugs]
     parts = [
         untrusted("change", diff),
         *(untrusted(f"known bug {n}", text) for n, text in enumerate(bugs, 1)),
@@ -76,11 +77,12 @@ def _files_in_question(case: Case, results: Sequence[Result]) -> set[str]:
     return sites | {finding.file for result in results for finding in result.findings}
 
 
-def _explain(bug: Bug, case: Case, opener: Opener, settings: Settings) -> str:
+async def _explain(bug: Bug, case: Case, opener: Opener, settings: Settings) -> str:
     sites = ", ".join(f"{site.path}:{site.start}-{site.end}" for site in bug.sites)
     text = f"{bug.description}\nLines involved, numbered as after the change: {sites}".strip()
     if not (bug.fix and isinstance(case.source, Commits)):
         return text
     with opener.open(Commits(case.source.repo, f"{bug.fix}^", bug.fix)) as fix:
+        await learn_secrets(fix, settings, opener.environ)
         diff = message_and_diff(fix, select(fix, settings).files, {s.path for s in bug.sites}, FIX_CHARACTERS)
     return f"{text}\n\nThe later fix:\n{diff}"

@@ -19,6 +19,7 @@ from breakswhen.evaluate.opening import Opener
 from breakswhen.evaluate.results import Result, by_location
 from breakswhen.findings import Review
 from breakswhen.review import prompts
+from breakswhen.scanners import learn_secrets
 from breakswhen.settings import Settings
 from breakswhen.store.cache import digest
 from breakswhen.trace import Trace
@@ -130,6 +131,7 @@ class Runner:
         try:
             settings, hindsight = self._settings(change), None
             if any(result.outside_key for result in results) and (latest := latest_of(change)):
+                await learn_secrets(latest, settings, self.opener.environ)
                 hindsight = Hindsight(change, latest, (*settings.ignore, *self._settings(latest).ignore))
             return await audit(self.graders.auditor, change, settings, hindsight, results)
         except Error as error:

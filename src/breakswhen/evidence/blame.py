@@ -1,12 +1,11 @@
 """The commits that last touched some lines of a file, each with its message and its edit."""
 
 import re
-import subprocess
 from collections.abc import Iterator
 from itertools import islice
 
 from breakswhen.change import Git
-from breakswhen.change.tree import Lines, masked_lines
+from breakswhen.change.content import Lines, masked_lines
 from breakswhen.evidence.listing import visible
 from breakswhen.evidence.offline import offline
 from breakswhen.secrets import Masker
@@ -35,7 +34,9 @@ def line_history(git: Git, commit: str, path: str, lines: range, masker: Masker)
         if is_new:
             yield "... it added the file"
             continue
-        old, new = (masked_lines(git.run("cat-file", "blob", f"{at}:{path}"), masker) for at in (parent, oid))
+        old, new = (
+            masked_lines(path, git.run("cat-file", "blob", f"{at}:{path}"), masker) for at in (parent, oid)
+        )
         edits = _edits(f"@@{hunks}", old, new)
         yield from islice(edits, _MOST_DIFF_ROWS)
         if rest := len(list(edits)):
@@ -46,14 +47,8 @@ def _log(git: Git, commit: str, path: str, lines: range) -> str:
     """As much as git finds in time, or before it meets an object that a partial clone lacks."""
     options = (f"--max-count={_COMMITS}", "--no-merges", "--no-textconv", "--no-ext-diff", "--no-notes")
     layout = ("--format=commit %H %P", "--src-prefix=a/", "--dst-prefix=b/", "--no-relative")
-    command = ["git", "log", *options, *layout, f"-L{lines[0]},{lines[-1]}:{path}", commit]
-    environment = git.with_env(GIT_FLUSH="1").environment
-    try:
-        done = subprocess.run(
-            command, cwd=git.directory, env=environment, input=b"", capture_output=True, timeout=_SECONDS
-        )
-    except subprocess.TimeoutExpired as late:
-        return (late.stdout or b"").decode(errors="replace")
+    span = f"-L{lines[0]},{lines[-1]}:{path}"
+    done = git.with_env(GIT_FLUSH="1").attempt("log", *options, *layout, span, commit, seconds=_SECONDS)
     return done.stdout.decode(errors="replace")
 
 
@@ -72,6 +67,6 @@ def _edits(hunks: str, old: Lines, new: Lines) -> Iterator[str]:
             at_old, at_new = int(start[1]) - 1, int(start[2]) - 1
         sign = row[:1]
         changed = {"-": old[at_old : at_old + 1], "+": new[at_new : at_new + 1]}.get(sign, ())
-        yield from (f"{sign}{visible(line[:_WIDTH])}" for line in changed)
+        yield from (f"{sign}{visible(line[:_WIDTH])}" for line in changed if line)
         at_old += sign in ("-", " ")
         at_new += sign in ("+", " ")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from breakswhen.change import Change, FileChange, Hunk
+from breakswhen.change.content import is_notebook
 from breakswhen.evidence.moves import Move, Moves
 from breakswhen.evidence.source import Source
 from breakswhen.evidence.terms import LONGEST_LINE
@@ -50,7 +51,10 @@ def render(parts: Parts, excerpts: Sequence[Excerpt], known: Mapping[str, frozen
     rows, shown = [], {}
     for excerpt in excerpts:
         source, path = excerpt.source, excerpt.source.path
-        lines = shown[path] = frozenset(excerpt.lines & known.get(path, excerpt.lines))
+        lines = frozenset(excerpt.lines & known.get(path, excerpt.lines))
+        if is_notebook(path):  # Its outputs are empty lines, and there may be thousands.
+            lines = frozenset(line for line in lines if source[line])
+        shown[path] = lines
         if file := files.get(path):
             rows += [header(path, status_of(file), *file.remarks, *excerpt.notes)]
             rows += _joined(_diff_rows(file, parts[file], lines, moves), lines)

@@ -11,8 +11,9 @@ from itertools import accumulate
 from pathlib import Path
 
 from breakswhen.change import Change, FileChange
+from breakswhen.change.content import Lines, is_notebook
+from breakswhen.change.exclusions import holds_credentials
 from breakswhen.change.export import export
-from breakswhen.change.tree import Lines
 from breakswhen.errors import Error
 from breakswhen.evidence.blame import line_history
 from breakswhen.evidence.listing import context_row, diff_alone, header, unnumbered, visible
@@ -108,24 +109,28 @@ class Looker:
     def _answer(self, look: Look) -> _View:
         if len(look.path) + len(look.pattern) > _LONGEST_REQUEST:
             raise _BadLookError("The path or the pattern is too long.")
-        if look.start and look.end and look.end < look.start:
+        if look.end and look.end < max(look.start or 1, 1):
             raise _BadLookError("`end` is before `start`. Both are line numbers.")
         if look.kind in ("read", "read_before"):
             return self._read(look)
         answers = {"search": self._search, "list": self._list, "diff": self._diff, "history": self._history}
-        return _View([self._change.head.masker.mask(row) for row in answers[look.kind](look)])
+        # Code is masked by now, but the names of files are not.
+        return _View([self._change.head.masker.mask("\n".join(answers[look.kind](look)))])
 
     def _read(self, look: Look) -> _View:
         lines = self._lines(look)
-        wanted = _span(look, len(lines))
+        asked = _span(look, len(lines))
+        # Empty lines stand for a notebook's outputs, and for what a patch does not show.
+        is_sparse = is_notebook(look.path) or bool(self._change.excerpts)
+        numbers = [n for n in range(asked.start, len(lines) + 1) if lines[n - 1] or not is_sparse]
+        wanted = [n for n in numbers if n in asked] if look.end else numbers[:_DEFAULT_LINES]
         rows = _fitting([context_row(number, lines[number - 1]) for number in wanted[:_MOST_LINES]])
-        shown, note = wanted[: len(rows)], f"of {len(lines)} lines"
-        if self._change.excerpts:
-            rows = [row for number, row in zip(shown, rows, strict=True) if lines[number - 1]]
-            note = "only the lines in the patch are known"
-        if shown.stop <= min(look.end or len(lines), len(lines)):
-            rows.append(f"... cut here: the next line is {shown.stop}")
-        return _View(rows, note, shown)
+        last = asked[-1] if look.end else len(lines)
+        if len(rows) < len(wanted if look.end else numbers):
+            last = numbers[len(rows)] - 1
+            rows.append(f"... cut here: the next line is {last + 1}")
+        note = "only the lines in the patch are known" if self._change.excerpts else f"of {len(lines)} lines"
+        return _View(rows, note, range(asked.start, last + 1))
 
     def _lines(self, look: Look) -> Lines:
         before = look.kind in ("read_before", "history")
@@ -178,7 +183,10 @@ class Looker:
     def _diff(self, look: Look) -> list[str]:
         allows = self._readable.allows
         if not look.path:
-            return _names([f"{e.path} ({e.status})" for e in self._change.entries if allows(e.path)])
+            entries = [entry for entry in self._change.entries if allows(entry.path)]
+            return _names([f"{entry.path} ({entry.status})" for entry in entries]) or [
+                "No readable file changes."
+            ]
         if not (file := self._files.get(look.path)) or not all(allows(s.path) for s in file.entry.sides):
             raise _BadLookError("That is not a changed file under review. With no path, `diff` lists them.")
         first, last = look.start or 0, look.end or len(file.new) + 1
@@ -197,7 +205,8 @@ class Looker:
             lines = Source("", before).clip(*_before(file, asked))
         if not (lines and change.base_commit) or change.excerpts:
             raise _BadLookError("Those lines have no history.")
-        path = self._old_path(look.path)
+        if holds_credentials(path := self._old_path(look.path)):
+            raise _BadLookError("Earlier versions of that file are withheld.")
         rows = list(line_history(change.git, change.base_commit, path, lines, change.base.masker))
         return rows or ["No earlier commit for those lines was found in this clone."]
 
@@ -210,7 +219,7 @@ def _span(look: Look, length: int) -> range:
     first = max(look.start or 1, 1)
     if first > length:
         raise _BadLookError(f"The file has only {length} lines." if length else "The file is empty.")
-    last = look.end if look.end and look.end > 0 else first + _DEFAULT_LINES - 1
+    last = look.end or first + _DEFAULT_LINES - 1
     return range(first, min(last, length) + 1)
 
 

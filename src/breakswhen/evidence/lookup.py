@@ -7,8 +7,8 @@ from typing import Any
 import re2
 
 from breakswhen.change import Tree
-from breakswhen.change.exclusions import globs, is_binary, kind_by_name
-from breakswhen.change.tree import masked_lines
+from breakswhen.change.content import is_binary, masked_lines
+from breakswhen.change.exclusions import globs, kind_by_name
 from breakswhen.evidence.languages import is_supporting, language_for
 from breakswhen.evidence.listing import Excerpt, render
 from breakswhen.evidence.offline import blobs_at_hand
@@ -66,7 +66,7 @@ def _matches(tree: Tree, paths: Iterable[str], regex: Any) -> Iterator[_Match]:
     unread = iter(paths)
     while batch := list(islice(unread, _FILES_IN_MEMORY)):
         for path, data in tree.raw(batch).items():
-            lines = () if is_binary(data) else masked_lines(data, tree.masker)
+            lines = () if is_binary(data) else masked_lines(path, data, tree.masker)
             if regex.search("\n".join(lines).encode()):
                 source = Source(path, lines)
                 yield from ((source, n) for n, line in enumerate(lines, 1) if regex.search(line.encode()))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from breakswhen.change import FileChange, Hunk
-from breakswhen.change.tree import Lines
+from breakswhen.change.content import Lines
 
 _SHORTEST = 8
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from breakswhen.change.tree import Lines
+from breakswhen.change.content import Lines
 from breakswhen.evidence.grammar import LARGEST_PARSED, Node, Rule, Text, any_kind, find_nodes
 from breakswhen.evidence.languages import BY_NAME, Language, language_for, script_of
 
@@ -26,7 +26,8 @@ def outlines(files: Mapping[str, Lines]) -> dict[str, list[Definition]]:
     texts = {
         path: Text(language.name, code)
         for path, lines in files.items()
-        if (language := language_for(path)) and len(code := "\n".join([*script_of(path, lines), ""])) <= LARGEST_PARSED
+        if (language := language_for(path))
+        and len(code := "\n".join([*script_of(path, lines), ""])) <= LARGEST_PARSED
     }
     found = zip(texts.items(), find_nodes(list(texts.values()), _rules), strict=True)
     return {

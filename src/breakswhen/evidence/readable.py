@@ -16,7 +16,11 @@ class Readable:
         self._ignored = globs(ignore)
 
     def allows(self, path: str) -> bool:
-        return not (holds_credentials(path) or self._ignored.match_file(path) or path in self._renamed)
+        return not (self._is_credentials(path) or self._ignored.match_file(path) or path in self._renamed)
+
+    def _is_credentials(self, path: str) -> bool:
+        """A tree keeps a file with such a name only if its content shows that it holds none."""
+        return holds_credentials(path) and path not in self._change.head
 
     @cached_property
     def paths(self) -> list[str]:
@@ -31,7 +35,7 @@ class Readable:
         return named or list(globs([scope]).match_files(self.paths))
 
     def searched(self, scope: str) -> list[str]:
-        """Shipped code first. Vendored and generated files count only where `scope` has no others."""
+        """Shipped code first. Vendored files, lockfiles and the like count only if `scope` has no others."""
         paths = self.under(scope)
         return sorted([path for path in paths if path in self._ranks] or paths, key=self._rank)
 
@@ -40,7 +44,10 @@ class Readable:
 
     @cached_property
     def _ranks(self) -> dict[str, int]:
-        return {path: is_supporting(path) for path in self.paths if not kind_by_name(path)}
+        kinds = ((path, kind_by_name(path)) for path in self.paths)
+        return {
+            path: 2 if kind else is_supporting(path) for path, kind in kinds if kind in (None, "generated")
+        }
 
     @cached_property
     def _renamed(self) -> set[str]:
@@ -49,7 +56,7 @@ class Readable:
             for entry in self._change.entries
             if entry.status == "renamed"
             and (
-                any(holds_credentials(each.path) for each in entry.sides)
+                any(self._is_credentials(each.path) for each in entry.sides)
                 or self._ignored.match_file(entry.path)
             )
             for side in entry.sides

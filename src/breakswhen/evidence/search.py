@@ -13,12 +13,11 @@ from typing import IO, Any
 import re2
 
 from breakswhen.change import Tree
-from breakswhen.change.exclusions import is_binary
+from breakswhen.change.content import text_of
 from breakswhen.evidence.listing import visible
 from breakswhen.evidence.offline import blobs_at_hand
 from breakswhen.evidence.source import Source
 from breakswhen.secrets import MASK
-from breakswhen.text import decode
 
 _MOST_COUNTED = 200
 _MOST_SHOWN = 30
@@ -27,7 +26,7 @@ _MOST_NAMED = 12
 _WIDTH = 160
 _LARGEST_FILE = 10_000_000
 _CHUNK_BYTES = 4_000_000
-_FILES_AT_ONCE = 50
+_FILES_AT_ONCE = 20
 
 _Hits = dict[Source, list[int]]
 
@@ -48,7 +47,7 @@ class Searcher:
         regex = _compiled(pattern)
         matching = self._text.matching(regex, set(paths))
         rows = list(_rows(self._hits(regex, [path for path in paths if path in matching]), regex))
-        if skipped := sum(path not in self._text.readable for path in paths):
+        if skipped := sum(path not in self._text.loaded for path in paths):
             rows.append(f"... {skipped} files were not searched: too large, or missing from this clone")
         return rows
 
@@ -154,16 +153,11 @@ class _PlainText:
         self._tree = tree
         self._lock = threading.Lock()
         self._chunks: list[_Chunk] = []
-        self._sizes: dict[str, int] = {}
-
-    @property
-    def readable(self) -> Set[str]:
-        """Those of the files searched so far that could be read."""
-        return self._sizes.keys()
+        self.loaded: set[str] = set()
 
     def matching(self, regex: Any, paths: Set[str]) -> set[str]:
         with self._lock:
-            self._load(sorted(paths - self._sizes.keys()))
+            self._load(sorted(paths - self.loaded))
             chunks = [chunk for chunk in self._chunks if not paths.isdisjoint(chunk.paths)]
             return {path for chunk in chunks for path in self._matching_in(chunk, regex)}
 
@@ -184,10 +178,10 @@ class _PlainText:
             batches.setdefault(total // _CHUNK_BYTES, []).append(path)
         for batch in batches.values():
             content = self._tree.git.blobs([blobs[path] for path in batch])
-            texts = [_plain(content.get(blobs[path], b"")) for path in batch]
+            texts = [_plain(path, content.get(blobs[path], b"")) for path in batch]
             self._chunks.append(_Chunk(batch, self._file.seek(0, 2), list(accumulate(map(len, texts)))))
             self._file.writelines(texts)
-        self._sizes |= wanted
+        self.loaded.update(wanted)
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
@@ -200,6 +194,6 @@ class _PlainText:
         return file
 
 
-def _plain(data: bytes) -> bytes:
-    text = "" if is_binary(data) else decode(data)
+def _plain(path: str, data: bytes) -> bytes:
+    text = text_of(path, data) or ""
     return text.replace("\r\n", "\n").encode(errors="replace") + b"\n"

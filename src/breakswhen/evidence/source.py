@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 
-from breakswhen.change.tree import Lines
+from breakswhen.change.content import Lines
 from breakswhen.evidence.languages import language_for
 from breakswhen.evidence.terms import terms_in
 
