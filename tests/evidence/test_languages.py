@@ -87,7 +87,7 @@ def test_an_edited_call_brings_its_callee(shop, language, listing):
 
 SCRIPT = 'import { netPrice } from "./price"\n\nfunction checkOut(n) {\n  return netPrice(7)\n}\n'
 COMPONENTS = {
-    "Cart.vue": f'<template>\n  <p/>\n</template>\n<script setup generic="T extends A<B>">\n{SCRIPT}</script>',
+    "Cart.vue": f'<template>\n  </template>\n<script setup generic="T extends A<B>">\n{SCRIPT}</script>',
     "Cart.svelte": f'<!-- <script> -->\r\n<script lang="ts">\n{SCRIPT}</script>\n{{#if a}}<p/>{{/if}}\n',
     "Cart.astro": f"---\n{SCRIPT}---\n<p>{{a}}</p>\n",
 }

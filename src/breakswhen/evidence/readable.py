@@ -1,11 +1,10 @@
 """Which files of a change's two trees a model may ask for."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cached_property
 
 from breakswhen.change import Change
 from breakswhen.change.exclusions import globs, holds_credentials, kind_by_name
-from breakswhen.evidence.languages import is_supporting
 
 
 class Readable:
@@ -25,7 +24,9 @@ class Readable:
     @cached_property
     def paths(self) -> list[str]:
         """Those after the change."""
-        return list(filter(self.allows, self._change.head.entries))
+        paths = self._change.head.paths()
+        withheld = self._renamed.union(self._ignored.match_files(paths))
+        return [path for path in paths if path not in withheld]
 
     def under(self, scope: str) -> list[str]:
         """The files that a file's name, a folder or a glob stands for."""
@@ -34,20 +35,14 @@ class Readable:
         named = [path for path in self.paths if path == scope or path.startswith(f"{scope}/")]
         return named or list(globs([scope]).match_files(self.paths))
 
-    def searched(self, scope: str) -> list[str]:
-        """Shipped code first. Vendored files, lockfiles and the like count only if `scope` has no others."""
+    def searched(self, scope: str) -> Set[str]:
+        """Vendored files, lockfiles and the like count only if `scope` has no others."""
         paths = self.under(scope)
-        return sorted([path for path in paths if path in self._ranks] or paths, key=self._rank)
-
-    def _rank(self, path: str) -> int:
-        return self._ranks.get(path, 0)
+        return self._own.intersection(paths) or set(paths)
 
     @cached_property
-    def _ranks(self) -> dict[str, int]:
-        kinds = ((path, kind_by_name(path)) for path in self.paths)
-        return {
-            path: 2 if kind else is_supporting(path) for path, kind in kinds if kind in (None, "generated")
-        }
+    def _own(self) -> set[str]:
+        return {path for path in self.paths if kind_by_name(path) in (None, "generated")}
 
     @cached_property
     def _renamed(self) -> set[str]:

@@ -1,21 +1,16 @@
 """Searching a tree with a regular expression, so that no answer depends on a masked value."""
 
-import tempfile
-import threading
-import weakref
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate, product
-from typing import IO, Any
+from itertools import product
+from typing import Any
 
 import re2
 
 from breakswhen.change import Tree
-from breakswhen.change.content import text_of
+from breakswhen.change.exclusions import kind_by_name
+from breakswhen.evidence.languages import is_supporting
 from breakswhen.evidence.listing import visible
-from breakswhen.evidence.offline import blobs_at_hand
+from breakswhen.evidence.plain_text import PlainText
 from breakswhen.evidence.source import Source
 from breakswhen.secrets import MASK
 
@@ -24,8 +19,6 @@ _MOST_SHOWN = 30
 _FEWEST_SHOWN_OF_A_FILE = 3
 _MOST_NAMED = 12
 _WIDTH = 160
-_LARGEST_FILE = 10_000_000
-_CHUNK_BYTES = 4_000_000
 _FILES_AT_ONCE = 20
 
 _Hits = dict[Source, list[int]]
@@ -40,14 +33,14 @@ class Searcher:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._text = _PlainText(tree)
+        self._text = PlainText(tree)
 
-    def search(self, pattern: str, paths: Sequence[str]) -> list[str]:
-        """The rows that show the matching lines of `paths`, in their order."""
+    def search(self, pattern: str, paths: Set[str]) -> list[str]:
+        """The rows that show the matching lines of `paths`, with shipped code first."""
         regex = _compiled(pattern)
-        matching = self._text.matching(regex, set(paths))
-        rows = list(_rows(self._hits(regex, [path for path in paths if path in matching]), regex))
-        if skipped := sum(path not in self._text.loaded for path in paths):
+        candidates = sorted(self._text.matching(regex, paths) & paths, key=_rank)
+        rows = list(_rows(self._hits(regex, candidates), regex))
+        if skipped := len(paths - self._text.loaded):
             rows.append(f"... {skipped} files were not searched: too large, or missing from this clone")
         return rows
 
@@ -62,6 +55,10 @@ class Searcher:
                     if not (room := room - len(found)):
                         return hits
         return hits
+
+
+def _rank(path: str) -> tuple[bool, bool, str]:
+    return bool(kind_by_name(path)), is_supporting(path), path
 
 
 def _compiled(pattern: str) -> Any:
@@ -135,65 +132,3 @@ def _near_match(line: str, regex: Any) -> str:
     data = line.encode(errors="replace")
     start = max(regex.search(data).start() - _WIDTH // 3, 0)
     return f"{data[start : start + _WIDTH].decode(errors='ignore').strip()} [line cut]"
-
-
-@dataclass(frozen=True)
-class _Chunk:
-    """Some files that stand one after another in the scratch file, from `offset` on."""
-
-    paths: Sequence[str]
-    offset: int
-    ends: Sequence[int]
-
-
-class _PlainText:
-    """A tree's unmasked text in a nameless scratch file, so git unpacks it once and memory stays small."""
-
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        self._lock = threading.Lock()
-        self._chunks: list[_Chunk] = []
-        self.loaded: set[str] = set()
-
-    def matching(self, regex: Any, paths: Set[str]) -> set[str]:
-        with self._lock:
-            self._load(sorted(paths - self.loaded))
-            chunks = [chunk for chunk in self._chunks if not paths.isdisjoint(chunk.paths)]
-            return {path for chunk in chunks for path in self._matching_in(chunk, regex)}
-
-    def _matching_in(self, chunk: _Chunk, regex: Any) -> Iterator[str]:
-        self._file.seek(chunk.offset)
-        text, position = self._file.read(chunk.ends[-1]), 0
-        while (match := regex.search(text, position)) and match.start() < len(text):
-            index = bisect_right(chunk.ends, match.start())
-            position = chunk.ends[index]
-            yield chunk.paths[index]
-
-    def _load(self, paths: list[str]) -> None:
-        blobs = {path: self._blobs[path] for path in paths if path in self._blobs}
-        sizes = self._tree.git.sizes(list(blobs.values()))
-        wanted = {path: size for path, oid in blobs.items() if (size := sizes.get(oid, 0)) <= _LARGEST_FILE}
-        batches: dict[int, list[str]] = {}
-        for path, total in zip(wanted, accumulate(wanted.values()), strict=True):
-            batches.setdefault(total // _CHUNK_BYTES, []).append(path)
-        for batch in batches.values():
-            content = self._tree.git.blobs([blobs[path] for path in batch])
-            texts = [_plain(path, content.get(blobs[path], b"")) for path in batch]
-            self._chunks.append(_Chunk(batch, self._file.seek(0, 2), list(accumulate(map(len, texts)))))
-            self._file.writelines(texts)
-        self.loaded.update(wanted)
-
-    @cached_property
-    def _blobs(self) -> dict[str, str]:
-        return blobs_at_hand(self._tree)
-
-    @cached_property
-    def _file(self) -> IO[bytes]:
-        file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, file.close)
-        return file
-
-
-def _plain(path: str, data: bytes) -> bytes:
-    text = text_of(path, data) or ""
-    return text.replace("\r\n", "\n").encode(errors="replace") + b"\n"
