@@ -28,7 +28,7 @@ def test_it_states_the_cost_and_then_what_it_would_have_caught(shop, model):
     model.answers(lambda r: {"summary": "", "findings": [hit] if "Accept a missing list" in r.text else []})
     run = shop.repo.run("backtest", "--model", "paid", "--judge", "none")
     assert run.exit_code == 0
-    assert "Estimate: 3 calls" in run.stderr
+    assert "Estimate: 9 calls" in run.stderr
     assert "It would have caught 1 of your last 1 regression, for $0." in run.stdout
     assert "0 findings on 2 ordinary commits" in run.stdout
 
@@ -77,7 +77,7 @@ def test_the_html_opens_with_the_repository_and_the_answer_and_links_commits(sho
     options = ("--model", "paid", "--judge", "none", "--ordinary", 0)
     shop.repo.run("backtest", *options, "--html", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
-    assert re.search(r"<body>\s*<h1>acme/shop</h1>\s*<p.*caught 1 of your last 1 regression, for \$0\.", page)
+    assert re.search(r"<body>\s*<h1>acme/shop</h1>\s*<p.*caught 1 of your last 1 regression, for \$0", page)
     assert f'href="https://git.example.com/acme/shop/commit/{shop.regression}"' in page
     assert "swordfish" not in page
 
@@ -168,7 +168,7 @@ def test_a_history_without_regressions_says_so(shop, model):
     assert "found no commit that a later fix blames" in run.stderr
 
 
-def test_a_history_without_commits_says_the_same(repo):
+def test_a_history_without_commits_says_the_same(repo, model):
     repo.git("checkout", "-q", "--orphan", "empty")
     assert "found no commit that a later fix blames" in repo.run("backtest").stderr
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.model import Fails, finding
+from support.model import Fails, finding, look
 from support.programs import program
 
 HIT = finding("shop.py", "if values is None:", line=2, confidence=0.55, claim="An empty list divides by zero")
@@ -118,10 +118,21 @@ def test_a_model_that_cannot_be_used_does_not_take_the_others_with_it(shop, mode
     assert [score["results"][0]["status"] for score in scores] == ["complete", "failed"]
 
 
-def test_a_partial_review_is_named(shop, model):
-    model.calls_tool("read_file", path="shop.py")
+def test_looks_and_the_tokens_that_no_cache_served_are_counted(shop, model):
+    model.looks(look("read", "shop.py"), look("search", pattern="mean"))
     model.finds(HIT)
-    run = shop.evaluate("--agent", "--max-steps", 1, cases=[shop.buggy])
+    (score,) = shop.evaluate("--json", cases=[shop.buggy]).json["scores"]
+    assert score["results"][0]["looks"] == [["read shop.py", "search /mean/"]]
+    spend, total = score["spend"], score["spend"]["total"]
+    assert (spend["look_rounds"]["value"], spend["calls"]["value"]) == (1, 2)
+    assert spend["fresh_input_tokens"]["value"] == total["input_tokens"] - total["cache_read_tokens"]
+    assert shop.evaluate("--json", cases=[shop.buggy]).json["scores"] == [score]
+
+
+def test_a_partial_review_is_named(shop, model):
+    model.answers(lambda request: Fails(400) if request.body["model"] == "two" else reviewer(request))
+    models = ("--model", "openai-compatible:one", "--model", "openai-compatible:two")
+    run = shop.evaluate("--ensemble", *models, cases=[shop.buggy])
     assert run.exit_code == 3
     assert "Partial, and scored as it stands" in run.stdout
 

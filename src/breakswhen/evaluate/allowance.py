@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from breakswhen.budget import Budget, Usage
+from breakswhen.budget import Budget, Need, Usage
 from breakswhen.evaluate.cases import Case, Commits, Patch
 
-_PLANNED_SHARE = 0.75
-"""The rest of a cap is for reviews that run long, and for the worst case that each call must reserve."""
+_PLANNED_SHARE = 0.8
+"""The rest of a cap is for reviews that run long."""
 _LEAST_FOR_REGRESSIONS = 2 / 3
 
 
@@ -22,16 +22,20 @@ class Allowance:
     """The estimate of the last case that did not fit."""
     _paid_for: set[Commits | Patch] = field(default_factory=set)
 
-    def take(self, case: Case, estimate: Usage) -> bool:
+    def take(self, case: Case, need: Need) -> bool:
         """Count `case` in, if it fits. A second bug of the same change is free."""
         if case.source in self._paid_for:
             return True
-        total, share = self.taken + estimate, _PLANNED_SHARE
+        total, share = self.taken + need.expected, _PLANNED_SHARE
         if case.bugs and self._paid_for:
             share *= max(self.regressions / (self.regressions + self.ordinary), _LEAST_FOR_REGRESSIONS)
-        if (total.cost_usd or 0) > share * self.caps.max_cost or total.tokens > share * self.caps.max_tokens:
-            self.ran_out = estimate
+        if not (self._fits(total, share) and self._fits(total + need.worst_call, 1)):
+            self.ran_out = need.expected
             return False
         self.taken = total
         self._paid_for.add(case.source)
         return True
+
+    def _fits(self, usage: Usage, share: float) -> bool:
+        caps = self.caps
+        return (usage.cost_usd or 0) <= share * caps.max_cost and usage.tokens <= share * caps.max_tokens

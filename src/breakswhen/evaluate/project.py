@@ -8,7 +8,7 @@ from breakswhen.change import Git
 # Whatever stands before an `@` may be a token, and is left out. So is the port of any scheme but HTTP.
 _REMOTE = re.compile(
     r"(?:(?P<web>https?)://|\w+://)?(?:[^/]*@)?(?P<host>\w[\w.-]+)(?(web)(?P<port>:\d+)?/|(?::\d+/|[:/]/?))"
-    r"(?P<name>\w[\w.~-]*(?:/[\w.~-]+)+?)(?:\.git)?/?"
+    r"(?P<name>\w[\w.~-]*(?:/[\w.~-]+?)+?)(?:\.git)?/?"
 )
 
 

@@ -1,4 +1,4 @@
-"""How much of each known bug the prompt shows. No model is asked."""
+"""How much of each known bug the prompt of a quick review shows. No model is asked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,9 +49,9 @@ async def measure(case: Case, opener: Opener, reviewer: Reviewer) -> CaseReach:
     try:
         with opener.open_case(case) as change:
             settings = reviewer.sources.settings(change.repository_settings())
-            settings = settings.model_copy(update={"model": (), "routes": (), "scan": False})
+            settings = settings.model_copy(update={"model": (), "routes": (), "scan": False, "quick": True})
             planned = await reviewer.prepare(change, settings).plan()
-            listings, requests = [unit.listing for unit in planned.units], planned.requests
+            listings, requests = [prompt.listing for prompt in planned.prompts], planned.requests
     except Error as error:
         return CaseReach(case.id, error=error.in_full)
     sites = [site for bug in case.bugs for site in bug.sites]

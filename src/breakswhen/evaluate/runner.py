@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from breakswhen.api import Reviewer, ReviewJob
-from breakswhen.budget import Budget, Usage
+from breakswhen.budget import Budget, Need, Usage
 from breakswhen.change import Change
 from breakswhen.engines import Model
 from breakswhen.errors import Error
@@ -63,21 +63,25 @@ class Runner:
     contenders: Sequence[Contender]
     graders: Graders
 
-    async def estimate(self, case: Case) -> Usage:
-        """What `case` would typically use if no reply were stored."""
-        total = Usage()
+    async def estimate(self, case: Case) -> Need:
+        """What `case` would typically use if no reply were stored, and the most that one call must reserve."""
+        own, total, reservations = self._for(case), Usage(), [Usage()]
         # A case that cannot be planned costs nothing, and its review will say why.
-        with suppress(Error), self.opener.open_case(case) as change:
+        with suppress(Error), own.opener.open_case(case) as change:
             for contender in self.contenders:
-                planned = await self._job(case, change, contender).plan()
+                planned = await own._job(change, contender).plan()
                 total += planned.estimate
+                models = planned.setup.panel.models
+                reservations += [
+                    model.least_reservation(each) for model in models for each in planned.requests
+                ]
             # A judge reads about what a review starts with, and an auditor looks about as much as one.
             for request in planned.requests[:1]:
                 if self.graders.judge and case.bugs:
                     total += self.graders.judge.estimate(replace(request, looker=None))
                 if self.graders.auditor:
                     total += self.graders.auditor.estimate(request)
-        return total
+        return Need(total, max(reservations, key=lambda call: (call.cost_usd or 0, call.tokens)))
 
     async def run(
         self, cases: Sequence[Case], jobs: int, show_done: Callable[[int], None]
@@ -88,7 +92,7 @@ class Runner:
         async def run_one(case: Case) -> list[Result]:
             async with open_cases:
                 try:
-                    return await self._run_case(case)
+                    return await self._for(case)._run_case(case)
                 except Error as error:
                     return [_result(case, _failed(error))] * len(self.contenders)
 
@@ -106,7 +110,7 @@ class Runner:
             return await self._audited(change, results)
 
     async def _review(self, case: Case, change: Change, contender: Contender) -> Result:
-        job = self._job(case, change, contender)
+        job = self._job(change, contender)
         try:
             review = await job.review()
         except Error as error:
@@ -141,12 +145,16 @@ class Runner:
                 for r in results
             ]
 
-    def _job(self, case: Case, change: Change, contender: Contender) -> ReviewJob:
+    def _job(self, change: Change, contender: Contender) -> ReviewJob:
         settings = self._settings(change)
         # No other model may answer, or its figures would stand under the contender's name.
         routes = tuple(route.model_copy(update={"model": None}) for route in settings.routes)
         alone = {"model": contender.model, "routes": routes, "fallback_models": ()}
         settings = settings.model_copy(update=_UNFILTERED | alone)
+        return self.reviewer.prepare(change, settings, budget=self.budget, brief=contender.brief)
+
+    def _for(self, case: Case) -> "Runner":
+        """With a masker of its own: what one case teaches a masker must not alter the prompts of another."""
         shared = self.reviewer
 
         def log(event: str, fields: Mapping[str, object]) -> None:
@@ -154,7 +162,7 @@ class Runner:
                 shared.trace(event, **{"case": case.id, **fields})
 
         own = Reviewer(shared.directory, shared.sources, environ=shared.environ, trace=Trace((log,)))
-        return own.prepare(change, settings, budget=self.budget, brief=contender.brief)
+        return replace(self, reviewer=own, opener=replace(self.opener, masker=own.masker))
 
     def _settings(self, change: Change) -> Settings:
         return self.reviewer.sources.settings(change.repository_settings())

@@ -30,13 +30,17 @@ def line_history(git: Git, commit: str, path: str, lines: range, masker: Masker)
             return
         if not parent and git.text("rev-parse", "--is-shallow-repository") == "true":
             return  # The oldest commit of a shallow clone only seems to add every line.
-        yield from _message(masker.mask(git.text("log", "-1", "--encoding=UTF-8", "--format=%B", oid, "--")))
+        message = git.run("log", "-1", "--encoding=UTF-8", "--format=%B", oid, "--")
+        sides = {
+            f"{at}/{path}": git.run("cat-file", "blob", f"{at}:{path}") for at in (parent, oid) if not is_new
+        }
+        if not masker.study({**sides, "message.txt": message}):
+            return
+        yield from _message(masker.mask(message.decode(errors="replace")))
         if is_new:
             yield "... it added the file"
             continue
-        old, new = (
-            masked_lines(path, git.run("cat-file", "blob", f"{at}:{path}"), masker) for at in (parent, oid)
-        )
+        old, new = (masked_lines(path, data, masker) for data in sides.values())
         edits = _edits(f"@@{hunks}", old, new)
         yield from islice(edits, _MOST_DIFF_ROWS)
         if rest := len(list(edits)):

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 
 from breakswhen.change import Change, Hunk
 from breakswhen.evidence.languages import is_supporting
-from breakswhen.evidence.listing import Excerpt, Listing, Parts, around, render
+from breakswhen.evidence.listing import Excerpt, Listing, Parts, around, render, row_size
 from breakswhen.evidence.source import Source
-from breakswhen.evidence.terms import LONGEST_LINE
 
-_MOST_CHARACTERS = 9_000
+_MOST_BYTES = 10_000
 _LONGEST_FUNCTION = 90
 _LONGEST_BLOCK = 30
 _WINDOW = 12
-_NUMBER_WIDTH = 5
 
 
 @dataclass(frozen=True)
@@ -36,11 +34,11 @@ def with_functions(change: Change, parts: Parts) -> Listing:
         for hunk in its
         for addition in _additions(source, hunk)
     )
-    room = _MOST_CHARACTERS
+    room = _MOST_BYTES
     for addition in sorted(additions, key=lambda addition: (addition.rank, len(addition.lines))):
         source = addition.source
         new = set(addition.lines) - shown[source]
-        if (cost := sum(_NUMBER_WIDTH + min(len(source[line]), LONGEST_LINE) for line in new)) <= room:
+        if (cost := sum(row_size(source[line]) for line in new)) <= room:
             shown[source] |= new
             room -= cost
     return render(parts, [Excerpt(source, lines) for source, lines in shown.items()], change.excerpts)

@@ -104,6 +104,11 @@ def _diff_rows(
     return rows
 
 
+def row_size(line: str) -> int:
+    """The bytes that showing `line` takes. All numbers count alike, so shifted code is chosen as before."""
+    return len("1234 \n") + len(line[:LONGEST_LINE].encode(errors="replace"))
+
+
 def context_row(number: int, line: str) -> str:
     return f"{number} {_shortened(line)}"
 

@@ -25,7 +25,7 @@ from breakswhen.store.cache import digest
 
 _DEFAULT_LINES = 120
 _MOST_LINES = 300
-_MOST_CHARACTERS = 12_000
+_MOST_BYTES = 12_000
 _MOST_NAMES = 80
 _LONGEST_REQUEST = 1_000
 _READ_DIGEST = re.compile(r"(\^?)(\d+)(\$?):(\w+):(\w+)")
@@ -237,8 +237,8 @@ def _before(file: FileChange | None, lines: range) -> tuple[int, int]:
 
 
 def _fitting(rows: list[str]) -> list[str]:
-    sizes = accumulate(len(row) + 1 for row in rows)
-    return [row for row, size in zip(rows, sizes, strict=True) if size <= _MOST_CHARACTERS]
+    sizes = accumulate(len(row.encode(errors="replace")) + 1 for row in rows)
+    return [row for row, size in zip(rows, sizes, strict=True) if size <= _MOST_BYTES]
 
 
 def _names(names: list[str]) -> list[str]:

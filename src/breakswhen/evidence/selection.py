@@ -4,16 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Set
 from itertools import accumulate, pairwise
 
+from breakswhen.evidence.listing import row_size
 from breakswhen.evidence.snippet import Snippet
 from breakswhen.evidence.source import Source
-from breakswhen.evidence.terms import LONGEST_LINE
 
 _SNIPPET_COST = 120
 """Characters that any snippet is taken to cost, so that whole passages beat scattered lines."""
 _HEADER_COST = 120
 _GAP_COST = 4
-_NUMBER_COST = 6
-"""The same for every line, so that code which only moves down is selected as before."""
 _COMMENT_WORTH = 0.3
 _WIDEST_BRIDGE = 2
 
@@ -53,7 +51,7 @@ class Selection:
         shown = self.lines.get(source, set())
         near = range(lines.start - _WIDEST_BRIDGE - 1, lines.stop + _WIDEST_BRIDGE + 1)
         new = _bridged({*lines, *source.headings(lines.start), *shown.intersection(near)}) - shown
-        cost = _GAP_COST + sum(_cost(source, line) for line in new)
+        cost = _GAP_COST + sum(row_size(source[line]) for line in new)
         cost += 0 if shown else _HEADER_COST + len(source.path)
         if cost > room:
             return 0
@@ -75,7 +73,7 @@ class _Tally:
         self._worth = list(accumulate(steps))
         self._cost = [0] * len(steps)
         for line in set().union(*(snippet.lines for snippet in snippets)):
-            self._cost[line] = _cost(source, line)
+            self._cost[line] = row_size(source[line])
             if not source.is_code(source[line]):
                 self._worth[line] *= _COMMENT_WORTH
         self.strike(shown)
@@ -95,7 +93,3 @@ def _bridged(lines: Set[int]) -> set[int]:
     """`lines`, and the gaps between them that are too short to be worth a mark."""
     gaps = (range(above + 1, below) for above, below in pairwise(sorted(lines)))
     return {*lines, *(line for gap in gaps if len(gap) <= _WIDEST_BRIDGE for line in gap)}
-
-
-def _cost(source: Source, line: int) -> int:
-    return _NUMBER_COST + min(len(source[line]), LONGEST_LINE + 10)
