@@ -96,7 +96,10 @@ def test_no_line_is_shown_twice(popular, listing):
 
 
 def test_the_same_change_gives_the_same_prompt_whatever_the_hash_seed(popular):
-    prompts = {popular.spawn("--show-prompt", env={"PYTHONHASHSEED": seed}).communicate()[0] for seed in "12"}
+    prompts = {
+        popular.spawn("--show-prompt", "--quick", env={"PYTHONHASHSEED": seed}).communicate()[0]
+        for seed in "12"
+    }
     assert len(prompts) == 1
     assert "use7.py" in prompts.pop()
 

@@ -64,7 +64,7 @@ class Runner:
     graders: Graders
 
     async def estimate(self, case: Case) -> Need:
-        """What `case` would typically use if no reply were stored, and the most that one call must reserve."""
+        """What `case` would typically use if no reply were stored, and the most that a call must reserve."""
         own, total, reservations = self._for(case), Usage(), [Usage()]
         # A case that cannot be planned costs nothing, and its review will say why.
         with suppress(Error), own.opener.open_case(case) as change:
