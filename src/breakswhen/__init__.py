@@ -4,9 +4,17 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from breakswhen.api import Commits, Patch, PullRequestRef, Reviewer, Uncommitted
-    from breakswhen.errors import Error, UsageError
-    from breakswhen.findings import Finding, Review
+    from breakswhen.api import (
+        Commits,
+        Error,
+        Finding,
+        Patch,
+        PullRequestRef,
+        Review,
+        Reviewer,
+        Uncommitted,
+        UsageError,
+    )
 
 __version__ = "0.1.0"
 __all__ = [

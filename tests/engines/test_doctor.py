@@ -55,3 +55,13 @@ def test_a_scanner_inside_the_repository_is_not_called_ready(repo, env):
     assert run.exit_code == 0
     assert "ruff: it is installed inside the repository" in run.stdout
     assert "only the free checks" in run.stdout
+
+
+def test_rule_files_are_listed_and_a_rule_for_no_file_is_warned_of(repo):
+    scoped = '---\napplyTo: "billing/**"\n---\nMoney is never a float.\n'
+    repo.commit({"AGENTS.md": "Be exact.\n", ".github/instructions/money.instructions.md": scoped})
+    run = repo.run("doctor", "--model", "none")
+    rules = [line for line in run.stdout.splitlines() if line[6:].startswith("rules")]
+    assert run.exit_code == 0
+    assert any(line.startswith("ok") and "AGENTS.md" in line for line in rules)
+    assert any(line.startswith("note") and "money.instructions.md" in line for line in rules)

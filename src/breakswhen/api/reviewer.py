@@ -22,7 +22,7 @@ from breakswhen.change.targets import open_commits, open_uncommitted
 from breakswhen.errors import Refusal, UsageError
 from breakswhen.findings import Finding, History, Review
 from breakswhen.secrets import Masker
-from breakswhen.settings import REPOSITORY_FILE, Settings, Sources
+from breakswhen.settings import Settings, Sources
 from breakswhen.store import dismissals
 from breakswhen.store.dismissals import Dismissal
 from breakswhen.store.last_review import LastReview
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from breakswhen.actions.fixes import AppliedFixes
     from breakswhen.actions.fixups import Fixups
     from breakswhen.engines import Engine, Gateway
+    from breakswhen.review.guidelines import Survey
 
 MAX_INTENT = 20_000
 
@@ -224,6 +225,13 @@ class Reviewer:
             with ThreadPoolExecutor(1) as thread:  # The caller's thread may be running an event loop.
                 return thread.submit(asyncio.run, rerun(findings, change, settings, self.environ)).result()
 
+    def rule_files(self) -> "Survey":
+        """The rule files that reviews of the work tree read, and what is wrong with them."""
+        from breakswhen.review.guidelines import survey
+
+        with self._open_change(Uncommitted()) as change:
+            return survey(change, self.sources.settings(change.repository_settings()))
+
     def git(self) -> Git:
         """The repository at `directory`. Raises `UsageError` if there is none."""
         if not self.directory.is_dir():
@@ -253,8 +261,7 @@ class Reviewer:
     def _refuse_early(self, policy: Policy, untracked: Sequence[str]) -> None:
         from breakswhen.review.scope import refuse_early
 
-        file = policy.read([REPOSITORY_FILE]).get(REPOSITORY_FILE)
-        refuse_early(policy, untracked, self.sources.settings(file))
+        refuse_early(policy, untracked, self.sources.settings(policy.settings_file()))
 
     def _line_of_work(self, target: Target | None) -> str:
         """A branch's work tree, index and commits share one history, so moving work between them is free."""

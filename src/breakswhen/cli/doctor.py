@@ -55,9 +55,9 @@ class Check:
 @model_options
 @host_options
 def command(**options: Any) -> None:
-    """Check git, the settings, keys and scanners, then ask each model to find a planted bug.
+    """Check git, settings, rule files, keys and scanners, then ask each model to find a planted bug.
 
-    That costs one small call for each model. Exit 3: a check failed.
+    That costs one small review for each model. Exit 3: a check failed.
     """
     failed = False
     with open_host(options) as host:
@@ -75,7 +75,10 @@ def _checks(host: Host, config: Path) -> Iterator[Check]:
     git = _git(host)
     yield git
     work_tree = _work_tree(host)
-    yield _settings(host, config, work_tree)
+    files = _settings(host, config, work_tree)
+    yield files
+    if work_tree and files.verdict == "ok":
+        yield from _rule_files(host)
     settings = host.sources.settings()
     if settings.scan:
         yield from _scanners(host, settings, work_tree)
@@ -114,6 +117,16 @@ def _settings(host: Host, config: Path, work_tree: Path | None) -> Check:
         except UsageError as error:
             return Check("FAIL", "settings", error.in_full)
     return Check("ok", "settings", " and ".join(map(str, files)) or "no settings file, so the defaults")
+
+
+def _rule_files(host: Host) -> Iterator[Check]:
+    try:
+        survey = host.reviewer.rule_files()
+    except Error as error:
+        yield Check("FAIL", "rules", error.in_full)
+        return
+    yield from (Check("ok", "rules", line) for line in survey.found or ["no rule file, such as AGENTS.md"])
+    yield from (Check("note", "rules", line) for line in survey.warnings)
 
 
 def _scanners(host: Host, settings: Settings, work_tree: Path | None) -> Iterator[Check]:
