@@ -12,7 +12,8 @@ from breakswhen.evaluate.excerpts import cut
 from breakswhen.findings import Finding
 from breakswhen.phrases import bounded
 
-_NEAR = 15
+_REACHES = (15, 2)
+"""How far from a finding later edits are shown: the first for which they fit."""
 _MOST_SUBJECTS = 10
 _EDIT_CHARACTERS = 3_000
 
@@ -59,10 +60,11 @@ class Hindsight:
         entry = Entry(path, *(Blob(path, *tree.entries[path]) for tree in trees))
         first, last = finding.line or 1, finding.end_line or finding.line or len(old)
         (hunks,) = hunks_of(self._between.git, [entry])
-        near = tuple(
-            hunk for hunk in hunks if first - _NEAR <= hunk.old.stop and hunk.old.start <= last + _NEAR
-        )
-        if not near:
-            return f"Within {_NEAR} lines of the finding, the latest commit has the same code."
-        listing = evidence.diff_alone(self._between, {FileChange(entry, old, new, near): near})
-        return f"From then to the latest commit, near the finding:\n{cut(listing.text, _EDIT_CHARACTERS)}"
+        for reach in _REACHES:
+            near = tuple(h for h in hunks if first - reach <= h.old.stop and h.old.start <= last + reach)
+            if not near:
+                return f"Within {reach} lines of the finding, the latest commit has the same code."
+            text = evidence.diff_alone(self._between, {FileChange(entry, old, new, near): near}).text
+            if len(text) <= _EDIT_CHARACTERS:
+                break
+        return f"From then to the latest commit, near the finding:\n{cut(text, _EDIT_CHARACTERS)}"
