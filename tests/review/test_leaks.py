@@ -56,6 +56,7 @@ def test_a_token_swapped_for_another_is_a_new_finding(repo):
     [
         ("chart/templates/secret.yaml", "kind: Secret\ndata:\n  password: {{ .Values.password }}\n", False),
         ("k8s/secret.yaml", "kind: ExternalSecret\nspec:\n  data:\n    - secretKey: password\n", False),
+        ("k8s/secret.yaml", f"kind: SealedSecret\nspec:\n  encryptedData:\n    token: Ag{WORD[90:]}\n", False),
         ("secrets.yaml", SOPS, False),
         ("locales/de/credentials.json", '{"password": "Passwort"}\n', False),
         (".env", "PORT=8080\nDB_PASSWORD=\nAPI_KEY=your-key-here\nTOKEN=${CI_TOKEN}\n", False),
@@ -66,7 +67,7 @@ def test_a_token_swapped_for_another_is_a_new_finding(repo):
         ("config/master.key", random.Random(7).randbytes(16).hex(), True),
         ("release.jks", bytes.fromhex("feedfeed000000020000000106" + "0a2b060104012a02110105"), True),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_file_named_for_credentials_is_accused_by_its_content(repo, path, content, is_accused):
     repo.edit(path, content)

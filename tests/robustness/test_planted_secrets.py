@@ -142,7 +142,7 @@ def test_a_finding_in_a_file_whose_name_is_masked_still_counts(repo, model):
 
 
 @pytest.mark.parametrize(
-    ("name", "blocks"), [(".env", 1), ("yarn.lock", 1), ("dist/a.js", 1), ("vendor/a.js", 0)]
+    ("name", "blocks"), [(".env", 1), ("yarn.lock", 1), ("dist/a.js", 1), ("vendor/lib/a.js", 0)]
 )
 def test_a_secret_added_to_an_excluded_file_blocks(repo, model, name, blocks):
     repo.commit({name: f"old={TOKENS[1]}\n"})

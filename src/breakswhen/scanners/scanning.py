@@ -4,7 +4,7 @@ import asyncio
 import textwrap
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from breakswhen.change import Change, Entry, FileChange
@@ -15,7 +15,6 @@ from breakswhen.scanners.novelty import Side, introduced
 from breakswhen.scanners.results import LINT, Output, Result, ScannerFailed
 from breakswhen.scanners.running import Launcher, is_own_settings
 from breakswhen.scanners.table import Scanner, scanners
-from breakswhen.secrets import MASK
 from breakswhen.settings import Settings
 
 _AT_A_TIME = 2
@@ -31,8 +30,6 @@ class Scanned:
     scans: tuple[Scan, ...] = ()
     hints: tuple[Finding, ...] = ()
     """Lint that breaks nothing."""
-    secret_lines: tuple[str, ...] = field(default=(), repr=False)
-    """Code in which a scanner sees a secret that our own masker does not."""
 
 
 async def scan(
@@ -46,7 +43,6 @@ async def scan(
         findings=tuple(finding for part in parts for finding in part.findings),
         scans=tuple(each for part in parts for each in part.scans),
         hints=tuple(hint for part in parts for hint in part.hints),
-        secret_lines=tuple(line for part in parts for line in part.secret_lines),
     )
 
 
@@ -163,14 +159,7 @@ class _Job:
             findings=tuple(self._finding(scanner, result) for result in kept if result.meaning is not LINT),
             scans=(Scan(scanner.name, "failed" if output.failure else "ran", detail),),
             hints=tuple(self._finding(scanner, result) for result in kept if result.meaning is LINT),
-            secret_lines=tuple(line for result in ranked for line in self._secret_lines(result)),
         )
-
-    def _secret_lines(self, result: Result) -> list[str]:
-        if result.meaning.category != "secret" or not result.line or result.path not in self.files:
-            return []
-        lines = self.files[result.path].new[result.line - 1 : result.end_line or result.line]
-        return [line.strip() for line in lines if MASK not in line]
 
     def _finding(self, scanner: Scanner, result: Result) -> Finding:
         meaning, lines = result.meaning, self.files[result.path].new if result.path in self.files else ()

@@ -25,6 +25,7 @@ _NAMELESS_CREDENTIAL = re.compile(
     r"|^[\w.*/-]+:[\d*]+:[^:\s]+:[^:\s]+:[^\s$<{]+\s*$"  # .pgpass
     r"|^[\w.@-]+:\{SHA\}|^Private-Lines: \d"  # .htpasswd and PuTTY
 )
+_ENCRYPTED = re.compile(r"ENC[\[(]|EJ\[|\bencrypted:|\{cipher\}|PUBLIC_KEY")
 _KEY_STORE_MARKS = tuple(
     map(bytes.fromhex, ("2a864886f70d010c0a0102", "2b060104012a021101", "03d9a29a67fb4bb5"))
 )
@@ -44,7 +45,7 @@ def leaks(change: Change, scope: Scope, settings: Settings) -> Iterator[Finding]
     for entry, old, new in _read(change, [each for each in entries if is_searched(each.path)]):
         found = list(islice(_added(entry.path, old, new), MOST_IN_A_FILE))
         yield from (_in_file(entry.path, secret, scope) for secret in found)
-        if not found and _gains_credentials(entry, old, new):
+        if not found and entry.path not in change.head and _gains_credentials(entry, old, new):
             yield exact_finding(entry.path, "secret", "credential-file", "The change adds credentials", _LEAK)
     yield from islice(_in_history(change, is_searched), MOST_IN_A_FILE)
 
@@ -79,8 +80,6 @@ def _described(secret: Secret) -> str:
 
 def _gains_credentials(entry: Entry, old: bytes, new: bytes) -> bool:
     """No model reads a file that is named for credentials, so here a value needs no provider's shape."""
-    if not holds_credentials(entry.path):
-        return False
     if entry.old and not holds_credentials(entry.old.path):
         old = b""
     return bool(_credentials(entry.path, new) - _credentials(entry.path, old))
@@ -89,7 +88,7 @@ def _gains_credentials(entry: Entry, old: bytes, new: bytes) -> bool:
 def _credentials(path: str, data: bytes) -> set[object]:
     if any(mark in data for mark in _KEY_STORE_MARKS):
         return {data}
-    text = "\n".join(line for line in _text(path, data).split("\n") if "ENC[" not in line)
+    text = "\n".join(line for line in _text(path, data).split("\n") if not _ENCRYPTED.search(line))
     # A word with a capital may be a label, and a blocking finding needs certainty.
     values = (value for value in assigned_secrets(text) if not (value.isalpha() and value.istitle()))
     return {*values, *_NAMELESS_CREDENTIAL.findall(text), *(each.fingerprint for each in find_secrets(text))}
