@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.bugs import AFTER, BEFORE
+from support.model import look
 
 GITLEAKS = r"""
 import re
@@ -81,3 +82,24 @@ def test_the_report_says_when_it_could_not_tell_what_to_mask(repo, model, toolbo
     toolbox.script("gitleaks", "sys.exit(7)")
     repo.edit("app.py", "a = 1\n")
     assert "could not say which values to mask: exit code 7" in repo.run("--json").stdout
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [
+        look("read", "deploy.sh"),
+        look("search", pattern="enter"),
+        look("history", "deploy.sh", start=1, end=1),
+    ],
+    ids=["read", "search", "history"],
+)
+def test_what_it_finds_is_masked_in_a_look(repo, model, seen, wanted):
+    repo.commit({"deploy.sh": "enter house-format-old\n"})
+    repo.commit({"deploy.sh": "enter house-format-new\n"}, message="Rotate house-format-older")
+    repo.edit("app.py", "a = 1\n")
+    model.looks(wanted)
+
+    repo.run()
+
+    sent = json.dumps([request.body for request in model.requests])
+    assert ("enter MASKED_SECRET" in sent, "house-format" in sent) == (True, False)
