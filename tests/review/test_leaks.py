@@ -56,7 +56,11 @@ def test_a_token_swapped_for_another_is_a_new_finding(repo):
     [
         ("chart/templates/secret.yaml", "kind: Secret\ndata:\n  password: {{ .Values.password }}\n", False),
         ("k8s/secret.yaml", "kind: ExternalSecret\nspec:\n  data:\n    - secretKey: password\n", False),
-        ("k8s/secret.yaml", f"kind: SealedSecret\nspec:\n  encryptedData:\n    token: Ag{WORD[90:]}\n", False),
+        (
+            "k8s/secret.yaml",
+            f"kind: SealedSecret\nspec:\n  encryptedData:\n    token: Ag{WORD[90:]}\n",
+            False,
+        ),
         ("secrets.yaml", SOPS, False),
         ("locales/de/credentials.json", '{"password": "Passwort"}\n', False),
         (".env", "PORT=8080\nDB_PASSWORD=\nAPI_KEY=your-key-here\nTOKEN=${CI_TOKEN}\n", False),

@@ -140,12 +140,12 @@ def _named_in_quotes(data: bytes, match: Any) -> Offsets | None:
     link = data[match.end(1) : match.start(2)].strip(b"\\\"'`]) \t")
     if _text(data, span).lower() == name.lower() or data.startswith(b":", span[1] + 1):
         return None
-    if link.startswith(b"("):
+    if link.startswith(b"(") and name != "pass":
         is_getter = _GETTERS.intersection(words(name.rpartition(".")[2]))
         level = Sensitivity.RANDOM if is_getter or data.startswith(b",", span[1] + 1) else level
     elif link.startswith(b",") and not (_SETTER.search(before) or name.startswith("--")):
         level = Sensitivity.RANDOM if is_label(_text(data, span)) else min(level, Sensitivity.MIXED)
-    elif link in (b"", b"or", b"to", b"is") and (name == "pass" or data.startswith(b"`", span[0] - 1)):
+    elif link in (b"", b"(", b"or", b"to", b"is") and (name == "pass" or data.startswith(b"`", span[0] - 1)):
         level = Sensitivity.RANDOM  # This is prose, which quotes names.
     return _secret(data, span, level)
 
@@ -157,6 +157,8 @@ def _named_without_quotes(data: bytes, match: Any) -> Offsets | None:
         return None
     value, link = _text(data, span), data[match.end(1) : span[0]]
     if re.match(r"[a-z_]+=[^=]|[\w.:*&!]*[(\[]", value) and not looks_like_a_password(value[:8]):
+        return None
+    if before.lower().endswith(b"public ") and name.lower() == "key":
         return None
     if link == b":" and re.match(r"[+?]|v?\d+\.\d", value):  # A shell's test, or an image's tag.
         return None

@@ -102,7 +102,7 @@ CREDENTIALS = (
 """Places where a plain word may be something else."""
 
 HINTED = (
-    r"(?:passw|secret|token|api_?key|auth[^o]|authori|cred|login|connect|hmac|crypt|cipher|fernet|client\("
+    r"(?:passw|secret|token|api_?key|auth(?:\b|[^eo]|enticate\b|orization)|cred|login|connect|hmac|crypt|cipher|fernet|client\("
     r"""|\busers?\b)[^\n]*["'](?:[\w+/=-]{20,}|[a-z]{4,}\d\d\w*"""
     r"""|[\w.-]*(?:\d[\w.-]*[!@#$%^&*~?+]|[!@#$%^&*~?+][\w.-]*\d)[^\s"']*)\\?["']"""
 )

@@ -38,7 +38,7 @@ _ABOUT_A_SECRET = re.compile(
     r"|\b(?:pub|public|publishable|cache|primary|foreign|sort|partition|idempotency|gpg|site) ?key"
     r"|\b(?:existing|from|kube|tls|pull|cert|config|state) secret"
     r"|\b(?:page|next|continuation|sync|pad|eos|bos|unk|sep|cls|mask) token"
-    r"|\b(?:first|second|last|next|single|multi|render|one|two|by|low|high|to|should|tests?|on) pass$"
+    r"|\b(?:first|second|last|next|single|multi|render|one|two|by|low|high|to|should|assert|tests?|on) pass$"
 )
 
 

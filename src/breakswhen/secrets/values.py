@@ -13,7 +13,7 @@ _NOT_A_VALUE = re.compile(
     | (?:^|\W)%[sdvqr]\b | ^%\w+(?:%$|\[)
     | ^@[\w.]+@$ | ^__\w+__$ | ^<.*>$ | ^\[.*\]$ | ^[@:][A-Za-z_.]+$ | ^--?[a-z-]+=?$
     | ^(?:~|\.\.?)?/[a-z_.-]+(?:/|$) | ^[A-Z]:\\ | ^[a-z][a-z+]*://
-    | ^(?:arn|urn|env|file|vault|ssm): | ^ENC[\[(] | %7[Bb] | \w::[A-Z] | ^[a-z]+(?:\.[a-z_]+){2} | ^\$\.
+    | ^(?:arn|urn|env|file|vault|ssm): | ^ENC[\[(] | %7[Bb] | \w::[A-Z] | ^[a-z]+(?:\.[a-z_]+){2} | ^\$\. | ^\{\w+[\[.] | ^\$\$[A-Z_]+$ | %\d*[hl]*[xX]\b
     | ^[\w./-]+\.(?:pem|key|crt|pub|json|ya?ml|txt|[jt]sx?|py|go|html|png|svg|com|org|io|p12|jks)$
     | \.\.\. | \*\*\* | \\[dwsbx] | \[[\w^]-?\w-\w | ^\^ | ^sha\d+[-:] | ^ssh-\w+\s | ^pk_(?:live|test)_
     | (?i: xxxx | [_-]xxx | \byour | example | placeholder | change[_ -]?(?:me|this)
@@ -90,7 +90,7 @@ def is_label(value: str) -> bool:
 
 def names_the_same(name: str, value: str) -> bool:
     """Whether both are names for one thing, as in `signing_key = signingKeyV2`."""
-    if not _EXPRESSION.fullmatch(value) or re.search(r"\d{3}|\d!|@", value):
+    if not _EXPRESSION.fullmatch(value) or re.search(r"\d{3}$|\d!|@", value):
         return False
     return any(len(word) > 2 and word in words(name) for word in words(value))
 
@@ -98,7 +98,7 @@ def names_the_same(name: str, value: str) -> bool:
 def is_no_code(value: str, *, is_likely: bool) -> bool:
     """Whether text without quotes must be a literal. Where one `is_likely`, a weaker sign will do."""
     if looks_like_a_password(value) or (looks_random(value) and not re.match(r"[a-z_]{3,}[._]\w+\.", value)):
-        return not re.fullmatch(r"[&*@$][A-Za-z_.]+\d*[A-Za-z_.]*", value)
+        return not re.fullmatch(r"[&*@$][A-Za-z_][\w.]*", value)
     if not is_likely or len(value) < 6 or re.match(r"-?0x|[\d\W]+[a-z]{0,2}$|[!&*]", value):
         return False
     if not _EXPRESSION.fullmatch(value):
