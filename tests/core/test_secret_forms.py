@@ -87,6 +87,12 @@ smtp.login("ci@host.test", "§")
 new NetworkCredential("ci", "§")
 DriverManager.getConnection(url, "app", "§");
 jwt.sign({ id }, "§")
+public string Password { get; set; } = "§";
+if ("§".equals(password)) {
+user, password = "admin", "§"
+INSERT INTO users (name, password) VALUES ('admin', '§');
+<property><name>db.password</name><value>§</value></property>
+DRIVER={x};UID=sa;PWD=§;
 amqp://app:§@queue:5672/
 app:§@tcp(db:3306)/shop
 """
@@ -136,6 +142,10 @@ cache_key = "user:1234:profile"
 RegOpenKeyEx = win32api.RegOpenKeyEx
 secretName: tls-wildcard-2031
 mysql -u root -p shop
+    pub secret_key: Secp256k1SecretKey,
+image: host.test/external-secrets:v0.9.8-ubi
+url: postgresql://{{ .user }}:{{ .password }}@db/shop
+case "${DB_PASSWORD:+is-set}" in
 docker run -u 1000:1000 -p 8080:80 app
 """
 

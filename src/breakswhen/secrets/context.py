@@ -156,7 +156,7 @@ def _named_without_quotes(data: bytes, match: Any) -> Offsets | None:
     if not level or not (span := _secret(data, _unquoted(data, match.start(2)), level)):
         return None
     value, link = _text(data, span), data[match.end(1) : span[0]]
-    if re.match(r"[a-z_]+=[^=]|[\w.:*&!]*[(\[]", value) and not looks_like_a_password(value[:8]):
+    if re.match(r"[a-z_]+=[^=]|[\w.:*&!]*[(\[]", value) and not looks_like_a_password(value):
         return None
     if before.lower().endswith(b"public ") and name.lower() == "key":
         return None
@@ -169,7 +169,7 @@ def _named_without_quotes(data: bytes, match: Any) -> Offsets | None:
         return None
     stands_alone = "-" in name or bool(_LINE_END.match(data, span[1]))
     is_prose = link.strip() in (b"", b"is", b"|") and not re.match("-|requirepass|masterauth|rootpw", name)
-    is_word = re.fullmatch(r"[a-z]{8,}|\d{6,}" if b"=" in link else r"[a-z]{6,}|\d{6,}", value)
+    is_word = re.fullmatch(r"[a-z]{7,}|\d{6,}" if b"=" in link else r"[a-z]{5,}|[A-Z][a-z]{7,}|\d{6,}", value)
     if is_word and stands_alone and not is_prose and not is_label(value):
         return span
     is_likely = stands_alone and (level is Sensitivity.ANY or not is_prose)
@@ -198,7 +198,7 @@ def _hinted(data: bytes, start: int, end: int) -> Iterator[Offsets]:
 
 
 _WITH_A_NAME: FormTable = (
-    (forms.QUOTED, _named_in_quotes),
+    *((form, _named_in_quotes) for form in forms.QUOTED),
     *((form, _named_without_quotes) for form in forms.UNQUOTED),
     *((form, _named) for form in forms.NAMED),
 )

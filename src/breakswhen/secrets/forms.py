@@ -4,13 +4,15 @@ In each, the last group that matches is where the value starts. A name is the fi
 None looks at the start of a line, so an excerpt behind line numbers reads as the file does.
 """
 
-from breakswhen.secrets.names import KEYWORD
+from breakswhen.secrets.names import KEYWORD, PASSWORD_KEYWORD
 
 _S = r"[ \t]*"
 _GAP = r"[ \t]*(?:\\?\r?\n[ \t]*)?"
 _QUOTE = r"""\\?["'`]"""
 _NAME = rf"({KEYWORD}[\w.-]*)"
-_LITERAL = rf"""((?:[bruln@]|u8)?(?:{_QUOTE}|"{{3}}|'{{3}})[^\s"'`]{{3}})"""
+_OPENING_QUOTE = rf"""(?:[bruln@]|u8)?(?:{_QUOTE}|"{{3}}|'{{3}})"""
+_LITERAL = rf"""({_OPENING_QUOTE}[^\s"'`]{{3}})"""
+_MIXED = r"(?:[\w+/.:-]*[\d@!#$%^~][\w+/.:=@!#$%^&*~?-]{2}|[\w+/.:-]{6}[\w+/.:-]*[\d!]|[a-z]{20}|\w+-?secret)"
 _BARE = r"""([^\s"'`\\;=(\[{}<>|*][^\s"'`\\;(\[]{3})"""
 _TYPE = (
     rf"(?::{_S}[&\w][\w.<>\[\]|?' ]*|[ \t]+(?:as )?(?:string|text|n?varchar\w*\(\w+\))|\[\w*\]"
@@ -26,18 +28,29 @@ _ATTRIBUTE = r"(?:type|description|sensitive|required|help|serializeas|nullable|
 _ARGUMENT = r"[^,()\n]+,\s*"
 _OPTIONS = r"(?: [^\n|;]*?)?"
 
+_BEFORE_QUOTE = (
+    rf"(?:(?:{_QUOTE})?[\])]*(?:{_TYPE}?{_S}{_OPERATOR}|[ \t]+(?:or|is|to)\b|[ \t]|{_METHOD}|\{{|:?\*\*:?)"
+    rf"|{_QUOTE}{_S},){_GAP}{_WRAPPER}*{_GAP}"
+)
+_BEFORE_BARE = rf"(?:{_QUOTE})?(?::-|{_S}(?:[:?]?=|:){_S}|:\*\* |:{_S}[|>]-?\r?\n[ \t]+)"
+
+# Code is full of keys and tokens, so each form is in two: a password's name with any value, and any name with
+# a value that is more than a word. That leaves few matches to judge.
 QUOTED = (
-    rf"{_NAME}(?:(?:{_QUOTE})?[\])]*(?:{_TYPE}?{_S}{_OPERATOR}|[ \t]+(?:or|is|to)\b|[ \t]"
-    rf"|{_METHOD}|\{{|:?\*\*:?)|{_QUOTE}{_S},){_GAP}{_WRAPPER}*{_GAP}{_LITERAL}"
+    rf"({PASSWORD_KEYWORD}[\w.-]*){_BEFORE_QUOTE}{_LITERAL}",
+    rf"{_NAME}{_BEFORE_QUOTE}({_OPENING_QUOTE}(?:(?:bearer|basic|token) )?{_MIXED})",
 )
 """Assignments, comparisons, entries, setters, and defaults for a variable of the environment."""
 
 UNQUOTED = (
     # Settings, shells, queries, connection strings and headers.
-    rf"{_NAME}(?:{_QUOTE})?(?::-|{_S}(?:[:?]?=|:){_S}|:\*\* |:{_S}[|>]-?\r?\n[ \t]+){_BARE}",
+    rf"({PASSWORD_KEYWORD}[\w.-]*){_BEFORE_BARE}{_BARE}",
+    rf"{_NAME}{_BEFORE_BARE}({_MIXED})",
     r"(password|secret|token|key):\r?\n[ \t]+([^\s:]*\d[^\s:]*)\r?\n",
     # Flags, `ENV NAME value`, .netrc, tables and prose.
-    rf"((?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|masterauth))[ \t]+(?:is:? )?{_BARE}",
+    r"(pass(?:word|wd|phrase)|(?:[_-]|store|key|require)pass|(?:root|bind)pw|[_-]secret|masterauth)"
+    rf"[ \t]+{_BARE}",
+    rf"(pass(?:word|wd|phrase)?|pwd?|secret|token|key)[ \t]+(?:is:? )?({_MIXED})",
     r"(password|secret|token|key) +\| +([^\s|]*\d[^\s|]*) +\|\r?\n",
 )
 
@@ -59,6 +72,7 @@ IN_ADDRESS = (
 """The group is the whole value."""
 
 GENERATED = (
+    r"\w://[\w.-]*:([\w+=]*[a-z+][\w+=]*/[\w+/=]*)@\w",
     r"\w://([\w-]{20,})(?::[\w-]*)?@\w",
     r"(?:[?&](?:code|appid)|sonar\.login)=([\w%/+=-]{20,})",
     r"""(?:(?-i:[A-Z]\w*(?:AI|A[Pp][Ii]|Bot|SDK))|stripe|anthropic)\(["']([\w-]{20,})["']""",

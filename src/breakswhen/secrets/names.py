@@ -8,6 +8,11 @@ KEYWORD = (
     r"(?:pass|pwd|pw\b|psk|secret|token|key|auth|cred|salt|pepper|hmac|sig|sess|cookie|bearer|jwt|_pat\b)"
 )
 """Every name that `sensitivity` counts holds one of these, in some letter case."""
+PASSWORD_KEYWORD = (
+    r"(?:pass(?:word|wd|phrase|code|\b|_)|pwd|pw\b|psk|secret|masterauth"
+    r"|(?:api|signing|encryption|jwt|hmac|shared)[_.-]?key)"
+)
+"""The same for the names that make a plain word secret."""
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PASSWORD = re.compile(

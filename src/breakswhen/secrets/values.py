@@ -6,6 +6,7 @@ from breakswhen.secrets.names import Sensitivity, words
 
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _HEX = re.compile(r"(?:0x)?(?=.*\d)(?=.*[a-f])[0-9a-f-]{16,}", re.IGNORECASE)
+_PRONOUNCEABLE = re.compile(r"(?i)(?=.*[aeiou])(?!.*(?:[jqz]|[^aeiouy]{4}))[a-z]{4,}")
 _UNPRONOUNCEABLE = re.compile(r"(?i)(?=.*[jqxz]).*[b-df-hj-np-tv-xz]{5}")
 _NOT_A_VALUE = re.compile(
     r"""\$\{ | \$\( | \{\{ | \{% | <% | [#%]\{ | \{[\w.\[\]'"!:()]*\} | \\\( | %\(\w+\) | \$env:
@@ -13,7 +14,8 @@ _NOT_A_VALUE = re.compile(
     | (?:^|\W)%[sdvqr]\b | ^%\w+(?:%$|\[)
     | ^@[\w.]+@$ | ^__\w+__$ | ^<.*>$ | ^\[.*\]$ | ^[@:][A-Za-z_.]+$ | ^--?[a-z-]+=?$
     | ^(?:~|\.\.?)?/[a-z_.-]+(?:/|$) | ^[A-Z]:\\ | ^[a-z][a-z+]*://
-    | ^(?:arn|urn|env|file|vault|ssm): | ^ENC[\[(] | %7[Bb] | \w::[A-Z] | ^[a-z]+(?:\.[a-z_]+){2} | ^\$\. | ^\{\w+[\[.] | ^\$\$[A-Z_]+$ | %\d*[hl]*[xX]\b
+    | ^(?:arn|urn|env|file|vault|ssm): | ^ENC[\[(] | %7[Bb]
+    | \w::[A-Z] | ^[a-z]+(?:\.[a-z_]+){2} | ^\$\. | ^\{\w+[\[.] | ^\$\$[A-Z_]+$ | %\d*[hl]*[xX]\b
     | ^[\w./-]+\.(?:pem|key|crt|pub|json|ya?ml|txt|[jt]sx?|py|go|html|png|svg|com|org|io|p12|jks)$
     | \.\.\. | \*\*\* | \\[dwsbx] | \[[\w^]-?\w-\w | ^\^ | ^sha\d+[-:] | ^ssh-\w+\s | ^pk_(?:live|test)_
     | (?i: xxxx | [_-]xxx | \byour | example | placeholder | change[_ -]?(?:me|this)
@@ -32,7 +34,8 @@ _COMMON = frozenset(
     required optional hidden include omit empty default value input disabled enabled always never prompt
     basic bearer plain hashed encrypted encoded decoded decrypted generated provided response result
     option argument parameter instead current previous original request options settings config unset
-    typeof varchar missing invalid valid error failed passed success name username email user login""".split()  # noqa: SIM905
+    typeof varchar query field other
+    missing invalid valid error failed passed success name username email user login""".split()  # noqa: SIM905
 )
 _PROSE = re.compile(r"(?i)\b(?:the|a|an|is|are|to|of|for|or|and|not|no|be|must|in|with|if|de|enter)\b|[.:?]$")
 _EXPRESSION = re.compile(r"[!&*@$:+-]*[A-Za-z_][\w$]*(?:(?:[?!]?\.|->|::)[\w$]+)*[?!]?(?:[(\[<{,|)=:+*/].*)?")
@@ -50,13 +53,16 @@ def looks_random(value: str) -> bool:
         len(max(pieces, key=len)) >= 14 and _UNPRONOUNCEABLE.match(max(pieces, key=len))
     ):
         return True
-    in_words = sum(len(piece) for piece in pieces if len(piece) > 3 and re.search("(?i)[aeiou]", piece))
+    in_words = sum(len(piece) for piece in pieces if _PRONOUNCEABLE.fullmatch(piece))
     runs = len(re.findall("[A-Za-z0-9]+", value))
-    return length / len(pieces) < 3.3 and in_words < length * 0.6 and len(pieces) >= runs + 4
+    is_choppy = length / len(pieces) < (3.3 if in_words else 4.5)
+    return is_choppy and in_words < length * 0.55 and len(pieces) >= runs + 4
 
 
 def looks_like_a_password(value: str) -> bool:
     """Whether it meets the usual rules for one, which names and numbers do not."""
+    if _is_noise(value):
+        return True
     if not re.fullmatch(r"[\w!@#$%^&*~?+.-]{8,64}", value, re.ASCII) or re.search(r"@[\w^~-]+\.\w", value):
         return False
     return all(re.search(kind, value) for kind in (r"\d", "[a-z]", "[A-Z]", _SIGN))
@@ -64,7 +70,12 @@ def looks_like_a_password(value: str) -> bool:
 
 def is_secret(value: str, level: Sensitivity) -> bool:
     """Whether the literal `value` is a secret, under a name of this sensitivity."""
-    if not level or len(value) < 4 or len(set(value)) < 3 or _is_placeholder(value):
+    if (
+        not level
+        or len(value) < 4
+        or len(set(value)) < 3
+        or (_NOT_A_VALUE.search(value) and not _is_noise(value))
+    ):
         return False
     if looks_random(value) or looks_like_a_password(value):
         return True
@@ -85,7 +96,7 @@ def is_secret(value: str, level: Sensitivity) -> bool:
 def is_label(value: str) -> bool:
     """Whether it speaks of a secret, as the name of a field, a variable or a type does."""
     parts = words(value)
-    return _COMMON.issuperset(parts) or any(map(_ABOUT_SECRETS.fullmatch, parts))
+    return bool(parts and _COMMON.issuperset(parts)) or any(map(_ABOUT_SECRETS.fullmatch, parts))
 
 
 def names_the_same(name: str, value: str) -> bool:
@@ -103,11 +114,12 @@ def is_no_code(value: str, *, is_likely: bool) -> bool:
         return False
     if not _EXPRESSION.fullmatch(value):
         return bool(re.search(r"[\d!@#$%^&~]|-.*-", value))
-    is_name = re.search(r"^[a-z_]+\d?\.|::|->|^[A-Z\d_]+$|(?i:int|float|sha|base|utf|md|v)\d", value)
+    is_name = re.search(
+        r"^[a-z_]+\d?\.|::|->|^(?:[A-Z\d]{,15}|[A-Z\d]*_[A-Z\d_]*)$|(?i:int|float|sha|base|utf|md|v)\d", value
+    )
     return not is_name and bool(re.search(r"\d\d|\d[A-Za-z]" if is_label(value) else r"\d|!$", value))
 
 
-def _is_placeholder(value: str) -> bool:
-    # A generated key of many signs can hold a pair such as `$(` by chance.
-    is_noise = len(value) >= 32 and len(set(_SIGN.findall(value))) >= 4 and not re.search(r"[\s\\{\[]", value)
-    return not is_noise and bool(_NOT_A_VALUE.search(value))
+def _is_noise(value: str) -> bool:
+    """Whether it is a generated key full of signs, in which a pair such as `$(` means nothing."""
+    return len(set("!@#%^&*") & set(value)) >= 3 and bool(re.fullmatch(r"[\w!@#$%^&*()=+-]{32,}", value))
