@@ -8,7 +8,7 @@ import pytest
 
 from breakswhen.cli.main import cli
 from breakswhen.cli.options import with_flags
-from support.bugs import aws_key, the_bug
+from support.bugs import QUOTE, aws_key, the_bug
 from support.model import finding
 from support.model_providers import KEY
 
@@ -147,3 +147,15 @@ def test_the_estimate_of_show_prompt_states_the_looks(buggy, model):
     assert "includes typical looks" in buggy.run("--show-prompt").stderr
     assert "looks" not in buggy.run("--show-prompt", "--quick").stderr
     assert model.requests == []
+
+
+def test_an_edit_does_not_narrow_the_review_of_a_branch_until_its_findings_are_settled(buggy, model):
+    model.answers(lambda request: {"findings": [the_bug()] if QUOTE in request.text else []})
+    buggy.git("switch", "-qc", "topic")
+    buggy.commit()
+    buggy.run()
+    buggy.edit("other.py", "x = 1\n")
+    assert [buggy.run("--fail-on", "important").exit_code for _ in range(2)] == [1, 1]
+    buggy.run("dismiss", 1, "--reason", "No order is empty")
+    targets = [buggy.run("--json").json["target"] for _ in range(2)]
+    assert targets == ["this branch since main", "uncommitted changes"]

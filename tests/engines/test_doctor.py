@@ -1,4 +1,5 @@
 import os
+import shutil
 
 from support.model import finding
 from support.model_providers import KEY
@@ -65,3 +66,12 @@ def test_rule_files_are_listed_and_a_rule_for_no_file_is_warned_of(repo):
     assert run.exit_code == 0
     assert any(line.startswith("ok") and "AGENTS.md" in line for line in rules)
     assert any(line.startswith("note") and "money.instructions.md" in line for line in rules)
+
+
+def test_a_git_without_perl_patterns_is_named(repo, model, env, tmp_path):
+    refusal = 'case " $* " in *" -P "*) echo "cannot use Perl-compatible regexes" >&2; exit 128;; esac'
+    (tmp_path / "git").write_text(f'#!/bin/sh\n{refusal}\nexec {shutil.which("git")} "$@"\n')
+    (tmp_path / "git").chmod(0o755)
+    model.finds(PLANTED)
+    run = repo.run("doctor", env={"PATH": f"{tmp_path}{os.pathsep}{env['PATH']}"})
+    assert (run.exit_code, "FAIL  git" in run.stdout, "is fit" in run.stdout) == (3, True, True)

@@ -13,7 +13,7 @@ from breakswhen.settings import Settings
 from breakswhen.trace import Trace
 
 if TYPE_CHECKING:
-    from breakswhen.actions.assists import Kind
+    from breakswhen.actions.assists import AssistKind
     from breakswhen.engines import Gateway
     from breakswhen.review.plan import Plan
     from breakswhen.review.setup import Briefing
@@ -51,7 +51,7 @@ class ReviewJob:
         inputs = (self.change, self.settings, self.history, self.briefing)
         return await pipeline.plan(*inputs, gateway=self.gateway, environ=self.environ)
 
-    async def assist(self, kind: "Kind", question: str = "") -> str:
+    async def assist(self, kind: "AssistKind", question: str = "") -> str:
         """An answer, a description, docstrings or tests, as masked Markdown."""
         from breakswhen.actions.assists import assist
 

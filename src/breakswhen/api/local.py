@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from breakswhen.api.job import ReviewJob
 from breakswhen.change import Git
+from breakswhen.change.targets import default_base
 from breakswhen.findings import History, Review
 from breakswhen.secrets import Masker
 from breakswhen.stats.ledger import ActivityLog
@@ -25,7 +26,7 @@ def continued(job: ReviewJob, line_of_work: str, clone: Git | None, masker: Mask
             shown = masked(review, masker)
             ledger(clone).add_review(shown, datetime.now(UTC).date())
             with suppress(OSError):  # A clone may be read-only, and then nothing can be dismissed either.
-                LastReview.of(shown, job.change, clone).save(clone)
+                LastReview.of(shown, job.change, clone, line_of_work).save(clone)
         # A secret can stand in a file's name, which would be of no use masked. The replies are still stored.
         names_secret = any(masker.mask(entry.path) != entry.path for entry in job.change.entries)
         if names_secret or stored.save(review.history) or not review.calls:
@@ -34,6 +35,19 @@ def continued(job: ReviewJob, line_of_work: str, clone: Git | None, masker: Mask
 
     history = replace(stored.load(), mutes=(*job.history.mutes, *own.mutes))
     return replace(job, history=history, notes=(*job.notes, *own.problems), save=save)
+
+
+def unsettled_base(clone: Git, line_of_work: str) -> str | None:
+    """The default branch, if the last review was of the work since then and did not come out clean.
+
+    An edit for one of its findings must not narrow the next review to that edit, and so pass the others.
+    """
+    last = LastReview.load(clone)
+    if not (last and last.default_branch and last.line_of_work == line_of_work):
+        return None
+    is_serious = any(each.severity.is_serious for each in last.review.findings)
+    is_unsettled = is_serious or last.review.tripped or last.review.status in ("partial", "failed")
+    return default_base(clone) if is_unsettled else None
 
 
 def masked(review: Review, masker: Masker) -> Review:

@@ -119,8 +119,13 @@ class Reviewer:
 
         With no target it is the uncommitted work or, if there is none, the branch since the default branch.
         """
-        with self._open_change(target) as change:
-            yield self.with_local_history(self.prepare(change, intent=intent), self._line_of_work(target))
+        line_of_work = self._line_of_work(target)
+        base = None if target else local.unsettled_base(self.git(), line_of_work)
+        with self._open_change(Uncommitted(base) if base else target) as opened:
+            change = (
+                replace(opened, label=f"this branch since {base}", default_branch=base) if base else opened
+            )
+            yield self.with_local_history(self.prepare(change, intent=intent), line_of_work)
 
     def prepare(
         self,
@@ -146,7 +151,7 @@ class Reviewer:
         history = replace(history, mutes=(*history.mutes, *shared.mutes))
         notes = (*shared.problems, *dismissals.note_on_edits(change))
         if branch := change.default_branch:
-            notes += (f"Nothing is uncommitted, so this is a review of the commits since {branch}.",)
+            notes += (f"This is a review of the whole branch, with its commits since {branch}.",)
         gateway = self.gateway(settings, budget)
         return ReviewJob(change, settings, gateway, history, briefing, self.environ, self.trace, notes)
 

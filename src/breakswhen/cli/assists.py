@@ -7,7 +7,7 @@ import click
 from breakswhen.cli.options import Options, host_options, model_options, target_options, together
 
 if TYPE_CHECKING:
-    from breakswhen.actions.assists import Kind
+    from breakswhen.actions.assists import AssistKind
 
 _options = together(target_options, model_options, host_options)
 
@@ -41,7 +41,7 @@ def tests(**options: Any) -> None:
     _run("tests", options)
 
 
-def _run(kind: "Kind", options: Options) -> None:
+def _run(kind: "AssistKind", options: Options) -> None:
     import asyncio
     from dataclasses import replace
 

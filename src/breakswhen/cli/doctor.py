@@ -16,6 +16,7 @@ from breakswhen.cli.host import Host, open_host
 from breakswhen.cli.options import host_options, model_options
 from breakswhen.engines.providers import default_specs
 from breakswhen.errors import Error, UsageError
+from breakswhen.evidence.index import require_pcre
 from breakswhen.findings import Review
 from breakswhen.processes import scratch_folder
 from breakswhen.report import sanitize
@@ -141,6 +142,10 @@ def _scanners(host: Host, settings: Settings, work_tree: Path | None) -> Iterato
 def _models(host: Host, settings: Settings, specs: list[str]) -> Iterator[Check]:
     budget = host.reviewer.gateway(settings).budget
     with _planted_bug(host) as change:
+        try:
+            require_pcre(change.git)
+        except UsageError as error:
+            yield Check("FAIL", "git", error.in_full)
         for spec in specs:
             alone = settings.model_copy(update={**_PLAIN_REVIEW, "model": (spec,)})
             job = host.reviewer.prepare(change, alone, budget=budget)

@@ -27,15 +27,19 @@ class LastReview:
     head_commit: str | None = None
     in_work_tree: tuple[int, ...] = ()
     """The numbers of the findings whose code stood in the work tree, where an edit makes them stale."""
+    line_of_work: str = ""
+    default_branch: str | None = None
+    """Set if no target was named, and the review was of all the work since this branch."""
 
     @classmethod
-    def of(cls, review: Review, change: Change, git: Git) -> "LastReview":
+    def of(cls, review: Review, change: Change, git: Git, line_of_work: str) -> "LastReview":
         present = tuple(each.number for each in _numbered(review).values() if _is_in_work_tree(each, git))
-        return cls(review, change.base.oid, change.head.oid, change.head_commit, present)
+        trees = (change.base.oid, change.head.oid)
+        return cls(review, *trees, change.head_commit, present, line_of_work, change.default_branch)
 
     @classmethod
     def load(cls, git: Git) -> "LastReview | None":
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             return versioned.load(cls, _file(git).read_bytes())
         return None
 
