@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.model import finding
+from support.model import finding, look
 
 COMMANDS = [("ask", "Is it safe?"), ("describe",), ("docstrings",), ("tests",)]
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
@@ -62,12 +62,12 @@ def test_tests_start_from_the_breaking_inputs_and_the_nearest_existing_tests(rep
 @pytest.mark.parametrize(("command", "printed"), [("describe", "merged"), ("docstrings", "part\n\npart")])
 def test_a_change_too_large_for_one_request_is_covered_whole(repo, model, command, printed):
     for name in ("first", "second"):
-        repo.edit(f"{name}.txt", "".join(f"{name} line {number} {'word ' * 20}\n" for number in range(800)))
+        repo.edit(f"{name}.txt", "".join(f"{name} line {number} {'word ' * 20}\n" for number in range(500)))
     model.answers(lambda request: {"text": "merged" if "untrusted-draft" in request.text else "part"})
 
     assert repo.run(command).stdout == f"{printed}\n"
     assert all(
-        any(f"{name} line 799" in each.text for each in model.requests) for name in ("first", "second")
+        any(f"{name} line 499" in each.text for each in model.requests) for name in ("first", "second")
     )
 
 
@@ -97,3 +97,13 @@ def test_an_empty_answer_is_a_failure(edited, model):
     writes(model, " ")
     run = edited.run("describe")
     assert (run.exit_code, run.stdout) == (3, "")
+
+
+def test_the_model_may_look_before_it_answers_a_question(repo, model):
+    repo.commit({"ops/limits.txt": "at most 17 orders\n"})
+    repo.edit("orders.py", "share = 1 / count\n")
+    model.looks(look("read", "ops/limits.txt"))
+    model.replies_with({"text": "Seventeen."})
+
+    assert repo.run("ask", "How many orders?").stdout == "Seventeen.\n"
+    assert ["at most 17 orders" in request.text for request in model.requests] == [False, True]

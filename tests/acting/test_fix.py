@@ -10,6 +10,7 @@ from breakswhen.errors import UsageError
 from breakswhen.findings import Edit
 from support.bugs import aws_key
 from support.model import finding
+from support.proofs import RIGHT, SHOWS_IT, draft, zero_refund
 from support.reviews import variant
 
 SOURCE = "import os\n\na = 1\nb = 1\nc = os.sep\n"
@@ -154,3 +155,19 @@ def test_a_fix_that_clashes_with_an_earlier_one_is_refused(repo, second, cause):
     with pytest.raises(UsageError, match=cause):
         apply(clashing)
     assert read(repo).decode() == SOURCE.replace("b = 1", "b = os.name")
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize(
+    ("fix", "exit_code", "verdict"),
+    [(RIGHT.split("\n")[1], 0, "#1: the fix works"), ("    return total", 1, "#1: the fix does not work")],
+)
+def test_with_prove_it_says_whether_the_fix_works(prover, shop, fix, exit_code, verdict):
+    assert prover.proof(draft(SHOWS_IT), about=zero_refund(fix=fix))["outcome"] == "reproduced"
+    run = shop.run("fix", 1, "--prove")
+    assert (run.exit_code, verdict in run.stderr) == (exit_code, True), run.stderr
+
+
+def test_with_prove_a_finding_without_a_proof_is_not_said_to_work(reviewed):
+    run = reviewed.run("fix", 1, "--prove")
+    assert (run.exit_code, "#1: not tried" in run.stderr) == (3, True), run.stderr

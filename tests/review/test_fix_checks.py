@@ -25,6 +25,35 @@ def test_a_fix_names_the_content_that_it_is_for(repo, model):
     assert found["fix_for"] == repo.git("hash-object", "app.py")
 
 
+def with_edit(repo, model, quote, replacement, source=SOURCE):
+    repo.edit("app.py", source)
+    model.finds(finding("app.py", QUOTE, fix=FIX, more_edits=[{"quote": quote, "replacement": replacement}]))
+    (found,) = repo.run("review", "--json").json["findings"]
+    return found
+
+
+def test_a_fix_that_brings_its_import_is_applied_whole(repo, model):
+    found = with_edit(repo, model, "import os", "import os\nimport zlib")
+    assert found["more_edits"] == [{"line": 1, "end_line": 1, "text": "import os\nimport zlib"}]
+    assert repo.run("fix", 1).exit_code == 0
+    assert (repo.path / "app.py").read_text() == SOURCE.replace(QUOTE, FIX).replace(
+        "os\n", "os\nimport zlib\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("quote", "source", "reason"),
+    [
+        ("import sys", SOURCE, "are not"),
+        ("import os", f"import os\n{SOURCE}", "twice"),
+        (QUOTE, SOURCE, "overlap"),
+    ],
+)
+def test_one_edit_that_cannot_be_placed_withholds_all_of_a_fix(repo, model, quote, source, reason):
+    found = with_edit(repo, model, quote, "import zlib", source)
+    assert (found["fix"], found["more_edits"], reason in found["fix_withheld"]) == (None, [], True)
+
+
 def missing(repo, path, before, after, neighbours=None):
     repo.commit(neighbours)
     with repo.change() as change:

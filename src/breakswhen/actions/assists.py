@@ -5,8 +5,8 @@ import heapq
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -15,19 +15,19 @@ from pydantic import BaseModel, field_validator
 from breakswhen.budget import estimate_tokens
 from breakswhen.change import Change
 from breakswhen.change.exclusions import globs, kind_by_name
-from breakswhen.engines import Gateway
-from breakswhen.engines.request import Request
+from breakswhen.engines import CannotLook, Gateway, Request
 from breakswhen.errors import Refusal, UsageError
 from breakswhen.evidence import FORMAT
 from breakswhen.findings import History, squeeze
 from breakswhen.review import prompts
-from breakswhen.review.asking import AT_ONCE
+from breakswhen.review.dispatch import AT_ONCE
 from breakswhen.review.plan import plan_for
+from breakswhen.review.prompt import Prompt
 from breakswhen.review.rank import muting
 from breakswhen.review.setup import Briefing, Setup
-from breakswhen.review.tools import tools_for
 from breakswhen.scanners import learn_secrets
 from breakswhen.settings import Settings
+from breakswhen.trace import Trace
 
 AssistKind = Literal["ask", "describe", "docstrings", "tests"]
 Kind = AssistKind
@@ -55,82 +55,109 @@ class Writing(BaseModel):
         return text.strip()
 
 
-async def assist(
-    kind: AssistKind,
-    change: Change,
-    settings: Settings,
-    gateway: Gateway,
-    *,
-    question: str = "",
-    history: History | None = None,
-) -> str:
-    """Markdown, masked and untrusted. The open findings of `history` inform an answer, and seed the tests."""
-    if kind == "ask" and not question.strip():
-        raise UsageError("the question is empty")
-    if len(question) > MAX_QUESTION:
-        raise Refusal(f"the question is longer than {MAX_QUESTION:,} characters")
-    await learn_secrets(change, settings, gateway.environ)
-    question = change.head.masker.mask(question)
-    task = prompts.text(f"assists/{kind}") + (f"\n\nThe question:\n{question.strip()}" if question else "")
-    background = {
-        "open findings": _open_findings(history, settings) if history and kind in ("ask", "tests") else "",
-        "existing tests": "\n\n".join(_example_tests(change, settings)) if kind == "tests" else "",
-    }
-    return await _write(kind, task, background, change, settings, gateway)
+@dataclass(frozen=True)
+class Assistant:
+    """Asks the first model to write about a change. What it returns is masked, and untrusted."""
 
+    change: Change
+    settings: Settings
+    gateway: Gateway
+    environ: Mapping[str, str] = field(repr=False)
+    trace: Trace
 
-async def write_message(change: Change, settings: Settings, gateway: Gateway) -> str:
-    """A commit message in the manner of the project's recent ones."""
-    await learn_secrets(change, settings, gateway.environ)
-    start = change.base_commit
-    subjects = change.git.text("log", "--no-merges", "-10", "--format=%s", start, "--") if start else ""
-    task = prompts.text("assists/message")
-    message = await _write("message", task, {"recent subjects": subjects}, change, settings, gateway)
-    # git prints a message as it is, so an escape in it would act on every reader's terminal.
-    return "".join(character for character in message if character.isprintable() or character in "\n\t")
+    async def write(self, kind: AssistKind, question: str, history: History) -> str:
+        """Markdown. The open findings of `history` inform an answer, and seed the tests."""
+        if kind == "ask" and not question.strip():
+            raise UsageError("the question is empty")
+        if len(question) > MAX_QUESTION:
+            raise Refusal(f"the question is longer than {MAX_QUESTION:,} characters")
+        setup = await self._setup(kind)
+        asked = f"\n\nThe question:\n{self.change.head.masker.mask(question.strip())}" if question else ""
+        background = {
+            "open findings": _open_findings(history, self.settings) if kind in ("ask", "tests") else "",
+            "existing tests": "\n\n".join(_example_tests(self.change, self.settings))
+            if kind == "tests"
+            else "",
+        }
+        return await self._write(kind, prompts.text(f"assists/{kind}") + asked, background, setup)
 
-
-async def _write(
-    kind: str, task: str, background: Mapping[str, str], change: Change, settings: Settings, gateway: Gateway
-) -> str:
-    setup = _setup(kind, change, settings, gateway)
-    model, slots, instructions = setup.panel.models[0], asyncio.Semaphore(AT_ONCE), _instructions(setup)
-    tools = tools_for(change) if setup.settings.agent else None
-
-    async def ask(text: str, task: str) -> str:
-        for label, content in {"changed files not shown": _not_shown(setup), **background}.items():
-            longer = f"{text}\n\n{prompts.untrusted(label, change.head.masker.mask(content))}"
-            if content and estimate_tokens(instructions + longer + task) < (model.input_limit or math.inf):
-                text = longer
-        async with slots:
-            answer = await model.ask(Request(kind, instructions, text, Writing, task, tools=tools))
-        return change.head.masker.mask(answer.reply.text)
-
-    model.warm_up()
-    gateway.trace("stage", text="Gathering evidence")
-    inputs = [unit.input for unit in (await plan_for(setup, History())).units] or [""]
-    gateway.trace("stage", text=f"Asking {model.name}")
-    drafts = await asyncio.gather(*(ask(text, task) for text in inputs))
-    if len(drafts) == 1 or kind in _FILE_BY_FILE:
-        return "\n\n".join(drafts)
-    fenced = "\n\n".join(prompts.untrusted("draft", draft) for draft in drafts)
-    return await ask(fenced, f"{prompts.text('assists/combine')}\n\n{task}")
-
-
-def _setup(kind: str, change: Change, settings: Settings, gateway: Gateway) -> Setup:
-    if not change.entries:
-        raise UsageError("there are no changes to write about", remedy="name a branch's work with `base`")
-    setup = Setup.of(change, settings.model_copy(update={"scan": False}), gateway, Briefing(), sending=False)
-    if not setup.scope.files and kind in _FILE_BY_FILE:
-        raise UsageError(f"every changed file is excluded, so there is no code to write {kind} for")
-    # Unlike a review, this asks a model even where every file is excluded.
-    setup = replace(setup, panel=gateway.panel(setup.settings.model))
-    if not setup.panel.models:
-        remedy = (
-            "give the message with -m" if kind == "message" else "set a provider's key, or name a `model`"
+    async def commit_message(self) -> str:
+        """A message in the manner of the project's recent ones."""
+        setup, git, start = await self._setup("message"), self.change.git, self.change.base_commit
+        subjects = git.text("log", "--no-merges", "-10", "--format=%s", start, "--") if start else ""
+        message = await self._write(
+            "message", prompts.text("assists/message"), {"recent subjects": subjects}, setup
         )
-        raise UsageError("there is no model to write it", remedy=remedy)
-    return setup
+        # git prints a message as it is, so an escape in it would act on every reader's terminal.
+        return "".join(character for character in message if character.isprintable() or character in "\n\t")
+
+    async def _setup(self, kind: str) -> Setup:
+        if not self.change.entries:
+            raise UsageError("there are no changes to write about", remedy="name a branch's work with `base`")
+        await learn_secrets(self.change, self.settings, self.environ)
+        # Only a question can be about code that the evidence does not foresee.
+        settings = self.settings.model_copy(
+            update={"scan": False, "quick": self.settings.quick or kind != "ask"}
+        )
+        setup = Setup.of(self.change, settings, self.gateway, Briefing(), sending=False)
+        if not setup.scope.files and kind in _FILE_BY_FILE:
+            raise UsageError(f"every changed file is excluded, so there is no code to write {kind} for")
+        # Unlike a review, this asks a model even where every file is excluded.
+        setup = replace(setup, panel=self.gateway.panel(setup.settings.model))
+        if not setup.panel.models:
+            remedy = (
+                "give the message with -m" if kind == "message" else "set a provider's key, or name a `model`"
+            )
+            raise UsageError("there is no model to write it", remedy=remedy)
+        return setup
+
+    async def _write(self, kind: str, task: str, background: Mapping[str, str], setup: Setup) -> str:
+        """One draft for each unit of the change, merged if there are several."""
+        model, slots, mask = setup.panel.models[0], asyncio.Semaphore(AT_ONCE), self.change.head.masker.mask
+        blank = Request(kind, _instructions(setup), "", Writing, task)
+        sections = {"changed files not shown": _not_shown(setup), **background}
+        extras = [prompts.untrusted(label, mask(text)) for label, text in sections.items() if text]
+
+        async def ask(request: Request[Writing]) -> str:
+            return mask((await model.ask(_extended(request, extras, model.input_limit), slots)).reply.text)
+
+        async def draft(prompt: Prompt) -> str:
+            try:
+                return await ask(_showing(blank, prompt))
+            except CannotLook:
+                return await ask(_showing(blank, plan.prompter.write(prompt.parts, 0)))
+
+        model.warm_up()
+        self.trace("stage", text="Gathering evidence")
+        plan = await plan_for(setup, History(), self.environ)
+        self.trace("stage", text=f"Asking {model.name}")
+        drafts = await asyncio.gather(*map(draft, plan.prompts)) or [await ask(blank)]
+        if len(drafts) == 1 or kind in _FILE_BY_FILE:
+            return "\n\n".join(drafts)
+        fenced = "\n\n".join(prompts.untrusted("draft", each) for each in drafts)
+        return await ask(replace(blank, input=fenced, task=f"{prompts.text('assists/combine')}\n\n{task}"))
+
+
+async def assist(kind, change, settings, gateway, *, question="", history=None) -> str:  # type: ignore[no-untyped-def]
+    """Use `ReviewJob.assist`."""
+    assistant = Assistant(change, settings, gateway, gateway.environ, gateway.trace)
+    return await assistant.write(kind, question, history or History())
+
+
+def _showing(request: Request[Writing], prompt: Prompt) -> Request[Writing]:
+    """`request`, with the code that a review's `prompt` shows and lets the model look at."""
+    shown = prompt.requests[0]
+    request = replace(request, input=shown.input, looker=shown.looker, rounds=shown.rounds)
+    return replace(request, export=shown.export, export_id=shown.export_id)
+
+
+def _extended(request: Request[Writing], extras: Sequence[str], limit: int | None) -> Request[Writing]:
+    """`request`, with those of `extras` that fit in `limit` tokens."""
+    for extra in extras:
+        longer = f"{request.input}\n\n{extra}"
+        if estimate_tokens(request.instructions + longer + request.task) < (limit or math.inf):
+            request = replace(request, input=longer)
+    return request
 
 
 def _instructions(setup: Setup) -> str:

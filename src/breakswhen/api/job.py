@@ -53,17 +53,17 @@ class ReviewJob:
 
     async def assist(self, kind: "AssistKind", question: str = "") -> str:
         """An answer, a description, docstrings or tests, as masked Markdown."""
-        from breakswhen.actions.assists import assist
+        from breakswhen.actions.assists import Assistant
 
-        return await assist(
-            kind, self.change, self.settings, self.gateway, question=question, history=self.history
-        )
+        assistant = Assistant(self.change, self.settings, self.gateway, self.environ, self.trace)
+        return await assistant.write(kind, question, self.history)
 
     async def commit_message(self) -> str:
         """A message for the change, in the manner of the project's recent ones."""
-        from breakswhen.actions.assists import write_message
+        from breakswhen.actions.assists import Assistant
 
-        return await write_message(self.change, self.settings, self.gateway)
+        assistant = Assistant(self.change, self.settings, self.gateway, self.environ, self.trace)
+        return await assistant.commit_message()
 
     def without_overview(self) -> "ReviewJob":
         """For a report that shows no risk, effort or walkthrough, which the model then need not write."""

@@ -25,18 +25,12 @@ _NEEDLESS = re.compile(
 
 
 def with_checked_fix(
-    finding: Finding,
-    fix: str | None,
-    more: Sequence[tuple[str, str]],
-    place: Place,
-    code: Code = None,  # type: ignore[assignment]
+    finding: Finding, fix: str | None, more: Sequence[tuple[str, str]], place: Place, code: Code
 ) -> Finding:
     """`finding` with the fix, or with the reason why that is withheld.
 
     `fix` replaces the lines at `place`. `more` holds further quotes from the file, with their replacements.
     """
-    if isinstance(more, Place):  # The earlier signature.
-        more, place, code = (), more, place  # type: ignore[assignment]
     if fix is None or _NO_FIX.fullmatch(fix.strip()):
         return finding
     # Weak models write "" for null, and applying that would delete the faulty code.

@@ -15,13 +15,13 @@ from breakswhen.review.checks.builtin_names import BUILT_IN, C_HEADERS, KEYWORDS
 IMPORT = re.compile(
     r"^[ \t]*(?:(?:pub\S*|global|export|@\w+) )?"
     r"(?:@?import|from|@?use|using(?! ?\(| var )|mod(?= \w+;)|alias|source|require\w*|#[ \t]*include)"
-    r"\b(?! ?=)(?:[^\n({]{0,200}[({][^)}]{0,5000}[)}])?.*"
+    r"\b(?! ?=)(?:[^\n({]{0,200}(?:\([^()]*+\)|\{(?:[^{}]++|\{[^{}]*+\})*+\}))?.*"
     r"|^.{0,200}\b(?:require|import|import_module) ?\(.*|^export .{0,200}\bfrom ['\"].*",
     re.MULTILINE,
 )
 """An import statement in any common language, with the list that may follow it over several lines."""
 
-_STRING = r""""{3}[\s\S]*?"{3}|"(?:\\.|[^\\"\n])*"?|'(?:\\.|[^\\'\n]){0,400}'|`[^`]*`"""
+_STRING = r""""{3}[\s\S]*?"{3}|"(?:\\.|[^\\"\n])*"?|(?<!\\)'(?:\\.|[^\\'\n]){0,400}'|`[^`]*`"""
 _REGEX_LITERAL = r"(?:(?<=[=,] )|(?<=\())/(?![/* ])(?:\\.|[^\\/\n]){1,400}/"
 _COMMENTS = {"#": r"#.*", "--": r"--.*", "//": r"//.*|/\*[\s\S]*?(?:\*/|\Z)"}
 _MARKUP_TEXT = r"(?<=[\w\"}]>)[^<>{}()=;\n]+(?=</)"
