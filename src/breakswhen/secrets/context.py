@@ -140,6 +140,8 @@ def _named_in_quotes(data: bytes, match: Any) -> Offsets | None:
     link = data[match.end(1) : match.start(2)].strip(b"\\\"'`]) \t")
     if _text(data, span).lower() == name.lower() or data.startswith(b":", span[1] + 1):
         return None
+    if link == b"=" and before.endswith(b", ") and data.startswith((b', "', b", '"), span[1] + 1):
+        return None  # The first of two values, as in `user, password = "a", "b"`.
     if link.startswith(b"(") and name != "pass":
         is_getter = _GETTERS.intersection(words(name.rpartition(".")[2]))
         level = Sensitivity.RANDOM if is_getter or data.startswith(b",", span[1] + 1) else level
