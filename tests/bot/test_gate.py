@@ -24,9 +24,12 @@ def pull_under(github, rule, **options):
 
 def test_the_check_follows_the_head(reviewer, refund_pull, model):
     model.finds(ZERO)
-    assert reviewer.handle(refund_pull).exit_code == 1
-    (check,) = refund_pull.checks
-    assert (check.conclusion, check.annotations[0]["annotation_level"]) == ("failure", "failure")
+    handled = reviewer.handle(refund_pull)
+    assert (handled.exit_code, conclusions(refund_pull), handled.annotations[0].level) == (
+        1,
+        ["failure"],
+        "failure",
+    )
     refund_pull.push({"refund.py": REFUND.replace(FAULTY, MENDED)})
     model.finds()
     reviewer.handle(refund_pull)
@@ -51,7 +54,7 @@ def test_scanners_alone_make_a_partial_review_that_says_why(reviewer, refund_pul
 
 def test_giving_up_is_visible_and_fetches_nothing(reviewer, refund_pull, github):
     for _ in range(2):
-        reviewer.handle(refund_pull, call="give_up", reason=["it has 9,000 files"])
+        reviewer.handle(refund_pull, give_up="it has 9,000 files")
     assert "it has 9,000 files" in summary(refund_pull)
     assert conclusions(refund_pull) == ["failure"]
     assert not any(request.is_git for request in github.requests)
@@ -73,7 +76,7 @@ def test_a_skip_says_why_and_only_a_maintainers_lets_it_merge(
     reviewer, github, model, rule, options, reason, conclusion
 ):
     pull = pull_under(github, rule, **options)
-    assert reason in reviewer.handle(pull, gateway=None).review.reasons[0]
+    assert reason in reviewer.handle(pull).review.reasons[0]
     assert conclusions(pull) == [conclusion]
     assert not any(request.is_git for request in github.requests)
 
@@ -144,7 +147,7 @@ def test_a_request_for_changes_is_withdrawn_only_once_it_is_met(reviewer, refund
 def test_a_power_that_was_not_handed_in_is_not_used(reviewer, refund_pull, model):
     reviewer.configure(approve=True, describe=True)
     model.finds(summary="Allows partial refunds.")
-    reviewer.handle(refund_pull, comments_only=True)
+    reviewer.handle(refund_pull, forge=lambda forge: forge.comments_only())
     assert (refund_pull.reviews, refund_pull.body) == ([], "")
 
 
@@ -153,6 +156,7 @@ def test_an_approval_that_github_forbids_is_a_note(reviewer, refund_pull, github
     github.may_approve = False
     outcome = reviewer.handle(refund_pull)
     assert (outcome.exit_code, "could not approve" in outcome.review.notes[-1]) == (0, True)
+    assert "Allow GitHub Actions to create and approve pull requests" in outcome.review.notes[-1]
 
 
 def test_a_draft_that_becomes_ready_cannot_merge_during_its_review(reviewer, github, model):

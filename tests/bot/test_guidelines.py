@@ -4,7 +4,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from breakswhen.bot import guidelines
+from breakswhen.review.guidelines import organisation as guidelines
 from support.bot import summary
 
 

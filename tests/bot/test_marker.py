@@ -1,19 +1,34 @@
 import base64
 import hashlib
 import zlib
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import fields, replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from breakswhen.bot import marker
-from breakswhen.bot.state import Glass, State
 from breakswhen.budget import Usage
 from breakswhen.errors import Refusal
-from breakswhen.findings import Coverage, History, Mute
+from breakswhen.findings import (
+    Closed,
+    Coverage,
+    Edit,
+    Finding,
+    Hidden,
+    History,
+    Mute,
+    Proof,
+    Review,
+    Severity,
+    UnitResult,
+)
+from breakswhen.pull_requests import marker, stored
+from breakswhen.pull_requests.state import GateOverride, State
+from breakswhen.settings import Settings
 from support.reviews import EVERYTHING, ORDINARY, variant
 
+DAY = "2026-05-04"
 MUTES = (Mute("a.py", "x = 1 / 0", "maria"),)
 SPENT = Usage(3, 9_000, 400, cost_usd=0.12)
 
@@ -23,9 +38,11 @@ def noise(seed, length=64):
 
 
 def state_of(review, **history):
-    state = State(("7",), History(mutes=MUTES, spent=SPENT), paused=True, glass=Glass("c" * 40, "maria"))
-    known = History(key="k", trees="t", findings=review.findings, last_number=9, **history)
-    return state.showing(replace(review, history=known), "c" * 40, [each.id for each in review.findings])
+    state = State(
+        ("7",), History(mutes=MUTES, spent=SPENT), paused=True, override=GateOverride("c" * 40, "maria")
+    )
+    known = History(findings=review.findings, last_number=9, **history)
+    return state.showing(replace(review, history=known), "c" * 40, "main", Settings(), DAY)
 
 
 def kept(state):
@@ -33,18 +50,44 @@ def kept(state):
     assert len(text) <= marker.MAX_CHARACTERS
     back = marker.decode(text)
     assert (back.history.mutes, back.history.spent, back.history.last_number) == (MUTES, SPENT, 9)
-    assert (back.paused, back.glass, back.review.tripped) == (True, state.glass, state.review.tripped)
+    assert (back.paused, back.override, back.review.tripped) == (True, state.override, state.review.tripped)
     return back
 
 
 def test_a_state_comes_back_whole():
-    state = state_of(EVERYTHING, seen={"a.py": ("1234",)})
+    state = state_of(
+        EVERYTHING, results=(UnitResult("key", findings=ORDINARY.findings),), past=ORDINARY.findings
+    )
+    state = state.reserving("run", SPENT)
     assert kept(state) == state
 
 
-def test_what_was_seen_is_dropped_first():
-    state = state_of(EVERYTHING, seen={f"{n}.py": (noise(n),) for n in range(3_000)})
-    assert kept(state) == replace(state, history=replace(state.history, seen={}))
+@pytest.mark.parametrize(
+    ("ours", "schema", "not_kept"),
+    [
+        *((kind, kind.__name__, ()) for kind in (Finding, Proof, Edit, Mute, Hidden, Closed, Usage, State)),
+        (Review, "Review", ("history", "out_of_quota", "retry_after")),
+    ],
+)
+def test_the_schema_has_a_place_for_every_field_that_must_last(ours, schema, not_kept):
+    assert {each.name for each in fields(ours)} == {
+        *getattr(stored, f"_Stored{schema}").model_fields,
+        *not_kept,
+    }
+
+
+def test_the_oldest_results_are_dropped_first():
+    state = state_of(EVERYTHING, results=tuple(UnitResult(noise(n, 640)) for n in range(300)))
+    results = kept(state).history.results
+    assert 50 < len(results) < 300
+    assert kept(state) == replace(
+        state, history=replace(state.history, results=state.history.results[: len(results)])
+    )
+
+
+def test_a_cache_of_another_shape_lapses_and_takes_nothing_with_it():
+    state = state_of(EVERYTHING)
+    assert stored.from_data(stored.to_data(state) | {"cache": {"results": [{"key": []}]}}) == state
 
 
 def test_findings_outlast_a_long_list_of_files():
@@ -55,24 +98,25 @@ def test_findings_outlast_a_long_list_of_files():
 
 def test_muting_all_that_could_be_kept_does_not_pass_the_gate():
     many = tuple(variant(n, quote=noise(n), claim=noise(-n, 900)) for n in range(1, 600))
-    back = kept(state_of(replace(ORDINARY, findings=many, tripped=True)))
+    back = kept(state_of(replace(ORDINARY, findings=many, gate=Severity.NIT, tripped=True)))
     assert 0 < len(back.findings) < len(many)
-    assert back.muting(Mute.of(each, "maria") for each in back.findings).review.tripped
-    assert (back.review.status, back.history.key, back.history.trees) == ("partial", "", "")
+    muted = back.muting([Mute.of(each, "maria") for each in back.findings], Settings(), DAY).review
+    assert (muted.findings, muted.status, muted.exit_code, back.history.results) == ((), "partial", 3, ())
 
 
 def test_mutes_are_never_dropped_to_make_room():
     with pytest.raises(Refusal, match="more mutes than"):
-        marker.encode(State().muting(Mute("a.py", noise(n)) for n in range(2_000)))
+        marker.encode(State().muting([Mute("a.py", noise(n)) for n in range(2_000)], Settings(), DAY))
 
 
 @pytest.mark.parametrize(
     "data",
-    [b'{"format": 2, "value": {}}', b'{"format": 1, "value": {"paused": []}}', b"[" * 9_000, b" " * 2**24],
-    ids=["newer", "wrong type", "deep", "huge"],
+    [b"[]", b'{"format": 1, "value": {"paused": []}}', b"[" * 9_000, b" " * 2**24],
+    ids=["a list", "wrong type", "deep", "huge"],
 )
-def test_another_version_or_a_bomb_is_not_read(data):
-    assert marker.decode(base64.b64encode(zlib.compress(data)).decode()) is None
+def test_nonsense_or_a_bomb_is_not_read(data):
+    with pytest.raises(marker.BadMarker):
+        marker.decode(base64.b64encode(zlib.compress(data)).decode())
 
 
 @given(st.text(), st.text(), st.text())
@@ -87,4 +131,5 @@ def test_any_text_survives_and_none_can_end_the_comment(file, quote, claim):
 def test_a_damaged_marker_is_never_misread(start, length, insert):
     state = state_of(EVERYTHING)
     text = marker.encode(state)
-    assert marker.decode(text[:start] + insert + text[start + length :]) in (None, state)
+    with suppress(marker.BadMarker):
+        assert marker.decode(text[:start] + insert + text[start + length :]) == state

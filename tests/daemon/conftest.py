@@ -7,8 +7,9 @@ import pytest
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 from pydantic import TypeAdapter
 
+from breakswhen.api import Reviewer
 from breakswhen.daemon import audit, status
-from breakswhen.daemon.attempt import Means
+from breakswhen.daemon.attempt import Services
 from breakswhen.daemon.database import open_database
 from breakswhen.daemon.feeds import Feeds
 from breakswhen.daemon.jobs import Job, Queue
@@ -44,8 +45,12 @@ class Desk:
         credentials, mirrors = App.from_settings(settings.daemon), self.cache / "mirrors"
         self.hub = enter(connect(self.fleet.github, env, mirrors, credentials, patience=0))
         queue = Queue(self.database)
-        means = Means(
-            settings, sources, env, masker, self.hub, self.database, load_libraries(settings.daemon)
+        means = Services(
+            settings,
+            Reviewer(folder, sources, environ=env),
+            self.hub,
+            self.database,
+            load_libraries(settings.daemon),
         )
         self.runner = Runner("desk", means, queue, [audit.audit_file(folder / "state", masker)])
         self.feeds = Feeds(self.database, queue, settings, masker)

@@ -8,7 +8,7 @@ from breakswhen.budget import Usage
 from breakswhen.daemon import ledger, status, windows, workers
 from breakswhen.daemon.database import open_database
 from breakswhen.daemon.jobs import Job
-from breakswhen.daemon.ledger import Run, TakenOver, Wait
+from breakswhen.daemon.ledger import Run, TakenOver
 from breakswhen.errors import UsageError
 from breakswhen.forges.values import Account
 from breakswhen.settings import Settings
@@ -37,11 +37,7 @@ def admitted(database, settings, number):
         f"run {number}", Job("opened", "acme/shop", number, Account(7, "author")), "worker", time.time()
     )
     database.run(ledger.begin, run)
-    try:
-        database.run(ledger.reserve, run, settings)
-    except Wait:
-        return None
-    return run
+    return None if database.run(ledger.reserve, run, settings) else run
 
 
 def test_racing_workers_reserve_no_more_than_there_is(settings):

@@ -36,6 +36,14 @@ def summary(pull):
     return comment.body.partition("\n")[2]
 
 
+def state_of(pull):
+    """What the marker in the one summary holds."""
+    from breakswhen.pull_requests import marker
+
+    (comment,) = summaries(pull)
+    return marker.decode(comment.body.split()[3])
+
+
 class Reviewer:
     def __init__(self, github, repo):
         self.github, self.repo = github, repo
@@ -59,14 +67,16 @@ class Reviewer:
         ]
         return "".join(replies).partition("\n")[2]
 
-    def handle(self, pull, comment=None, *, call="handle", reason=(), fresh=False, **fields):
-        """Call the handler as a host with a lasting disk does or, if `fresh`, one with an empty disk."""
-        from breakswhen.bot import handler
+    def handle(self, pull, comment=None, *, give_up=None, fresh=False, forge=lambda it: it, **fields):
+        """Call the handler as a host with a lasting disk does or, if `fresh`, one with an empty disk.
+
+        `forge` may take powers away.
+        """
+        from breakswhen import api
+        from breakswhen.bot.handler import handle
         from breakswhen.bot.values import Bot
-        from breakswhen.engines import Gateway
         from breakswhen.forges.github.events import from_event
         from breakswhen.forges.values import Trigger
-        from breakswhen.secrets import Masker
         from breakswhen.settings import Sources
         from support.github_fixture import connect
 
@@ -75,19 +85,9 @@ class Reviewer:
         sources = Sources.read(environ, {"cache_dir": cache, "cache": False}, self._host_file())
         event = comment and comment.event()
         trigger = from_event(event.name, event.payload) if event else Trigger("automatic", name, pull.number)
-        with connect(self.github, environ, cache / "mirrors") as hub:
-            forge = hub.forge(name)
-            given = {
-                "masker": Masker.for_environment(environ),
-                "gateway": lambda s: Gateway(s, environ),
-            } | fields
-            bot = Bot(
-                forge.comments_only() if given.pop("comments_only", False) else forge,
-                sources,
-                environ,
-                **given,
-            )
-            return getattr(handler, call)(trigger, bot, *reason)
+        with connect(self.github, environ, cache / "mirrors") as connection:
+            bot = Bot(forge(connection.forge(name)), api.Reviewer(cache, sources, environ=environ), **fields)
+            return handle(trigger, bot, give_up=give_up)
 
     def _host_file(self):
         file = Path(self.repo.env["XDG_CONFIG_HOME"], "breakswhen", "config.toml")

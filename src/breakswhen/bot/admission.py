@@ -1,14 +1,17 @@
-"""Whether a trigger counts. All that is decided here, before any fetch, write or spend."""
+"""Which pull request a trigger is about, and whether a comment is a command. Nothing here writes."""
 
 from dataclasses import dataclass
 
-from breakswhen.bot import commands, skips
+from breakswhen.bot import commands
 from breakswhen.bot.commands import Command
 from breakswhen.bot.skips import Skip
-from breakswhen.bot.values import Bot
-from breakswhen.bot.visit import Visit
 from breakswhen.findings import Finding
-from breakswhen.forges.values import Account, Comment, PullRequest, Thread, Trigger
+from breakswhen.forges.base import Reader
+from breakswhen.forges.values import Comment, PullRequest, Thread, Trigger
+from breakswhen.pull_requests.background import Trust
+from breakswhen.pull_requests.discussion import Discussion
+from breakswhen.pull_requests.state import State
+from breakswhen.pull_requests.tags import Tags
 
 
 @dataclass(frozen=True)
@@ -18,103 +21,56 @@ class Order:
     command: Command
     comment: Comment
     thread: Thread | None = None
-    finding: Finding | None = None
-    """The open finding that `thread` is about."""
+    finding_id: str | None = None
+    """Of the finding that `thread` is about."""
 
     @property
     def job(self) -> str:
         """Top-level and inline comments are numbered apart."""
         return f"{'r' if self.thread else 'c'}{self.comment.id}"
 
-    def answer(self, visit: Visit) -> str | None:
-        """The reply that an earlier run has posted."""
-        posts = (*(self.thread.comments if self.thread else ()), *visit.comments)
-        replies = (each.body for each in posts if visit.tags.read("reply", each) == self.job)
-        return next((body.partition("\n")[2] for body in replies), None)
+    def finding(self, state: State) -> Finding | None:
+        return next((each for each in state.findings if each.id == self.finding_id), None)
 
 
-@dataclass(frozen=True)
-class Admitted:
-    """A pull request to work on, unless there is a `skip`, which only its check hears of."""
-
-    visit: Visit
-    order: Order | None = None
-    skip: Skip | None = None
-
-
-def admit(trigger: Trigger, bot: Bot) -> Admitted | Skip:
-    """A bare `Skip` leaves no trace on the pull request."""
-    if skip := skips.by_owner(trigger, bot.sources.settings().github):
-        return skip
-    if not (pull := _pull_request(trigger, bot)):
-        return Skip(f"no open pull request has the head {trigger.commit}")
-    visit = Visit(bot, pull)
-    if trigger.kind in ("requested", "merge_group"):
-        return Admitted(visit)
-    if not pull.open:
-        return Skip("the pull request is closed")
-    if trigger.kind == "comment":
-        order = _order(trigger, visit)
-        if isinstance(order, Skip):
-            return order
-        return Admitted(visit, order, _repeated(order, visit))
-    if trigger.commit not in (None, pull.head_commit):
-        return Skip("a newer push has taken the place of this one")
-    return Admitted(visit, skip=skips.by_rule(visit))
-
-
-def _pull_request(trigger: Trigger, bot: Bot) -> PullRequest | None:
-    reader = bot.forge.reader
+def find_pull_request(trigger: Trigger, reader: Reader) -> PullRequest | Skip:
     if trigger.number is not None:
-        return reader.pull_request(trigger.number)
-    # They share one check, which a draft's skip would pass.
-    sharing = (pull for pull in reader.open_pull_requests() if pull.head_commit == trigger.commit)
-    return min(sharing, key=lambda pull: pull.draft, default=None)
+        pull = reader.pull_request(trigger.number)
+    elif sharing := [each for each in reader.open_pull_requests() if each.head_commit == trigger.commit]:
+        pull = min(sharing, key=lambda each: each.draft)  # They share one check, which a draft would pass.
+    else:
+        return Skip(f"no open pull request has the head {trigger.commit}")
+    if trigger.kind in ("automatic", "comment") and not pull.open:
+        return Skip("the pull request is closed")
+    if trigger.kind == "automatic" and trigger.commit not in (None, pull.head_commit):
+        return Skip("a newer push has taken the place of this one")
+    return pull
 
 
-def _repeated(order: Order, visit: Visit) -> Skip | None:
-    """A review that was asked for gets a reply only if it came to nothing."""
-    is_done = order.job in visit.state.handled or (order.command.is_review and order.answer(visit))
-    if is_done and not visit.memory.undelivered(order.job):
-        return Skip("the comment has been acted on")
-    return None
-
-
-def _order(trigger: Trigger, visit: Visit) -> Order | Skip:
-    comment, thread = _find(trigger, visit)
+def find_order(
+    trigger: Trigger, discussion: Discussion, tags: Tags, handle: str, trust: Trust
+) -> Order | Skip:
+    comment, thread = _find_comment(trigger, discussion)
     if not comment:
         return Skip("the comment is gone")
-    if comment.author.is_bot or _is_our_own(comment, visit):
+    # With a personal token we post as a person, who may give commands too.
+    if comment.author.is_bot or (
+        tags.is_us(comment.author.login) and comment.body.startswith("<!-- breakswhen")
+    ):
         return Skip("the comment is a bot's")
     if comment.editor:
         return Skip("the comment was edited")
     # Mail programs quote the message that is answered in many ways, most of which Markdown cannot see.
     own_words = comment.body.strip().partition("\n")[0] if comment.by_email else comment.body
-    command = commands.parse(own_words, visit.host_settings.github.handle, inline=trigger.inline)
-    if not command:
+    if not (command := commands.parse(own_words, handle, inline=trigger.inline)):
         return Skip("the comment holds no command")
-    if not _may_command(comment.author, visit):
+    if not trust(comment.author):
         return Skip(f"{comment.author.login} may not give commands")
-    finding_id = thread and visit.tags.read("finding", thread.comments[0])
-    finding = next((each for each in visit.state.findings if each.id == finding_id), None)
-    if not command.addressed and not finding:
-        return Skip("the reply is not about an open finding")
-    return Order(command, comment, thread, finding)
+    return Order(command, comment, thread, tags.read("finding", thread.comments[0]) if thread else None)
 
 
-def _find(trigger: Trigger, visit: Visit) -> tuple[Comment | None, Thread | None]:
+def _find_comment(trigger: Trigger, discussion: Discussion) -> tuple[Comment | None, Thread | None]:
     if not trigger.inline:
-        return next((each for each in visit.comments if each.id == trigger.comment), None), None
-    replies = ((comment, thread) for thread in visit.threads for comment in thread.comments)
+        return next((each for each in discussion.comments() if each.id == trigger.comment), None), None
+    replies = ((comment, thread) for thread in discussion.threads for comment in thread.comments)
     return next((pair for pair in replies if pair[0].id == trigger.comment), (None, None))
-
-
-def _is_our_own(comment: Comment, visit: Visit) -> bool:
-    """With a personal token we post as a person, who may give commands too."""
-    return visit.tags.is_us(comment.author.login) and comment.body.startswith("<!-- breakswhen")
-
-
-def _may_command(author: Account, visit: Visit) -> bool:
-    if author.id in visit.host_settings.github.allowed_ids:
-        return True
-    return not visit.bot.allowed_ids_only and visit.forge.reader.can_write(author)

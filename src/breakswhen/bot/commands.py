@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from breakswhen.bot.prose import prose
 from breakswhen.errors import UsageError
 from breakswhen.findings import Severity, squeeze
+from breakswhen.pull_requests.prose import prose
 
 Verb = Literal[
     "review",
@@ -30,7 +30,8 @@ Choices = Mapping[str, str]
 MOST_FINDINGS = 50
 
 _NUMBERS = r"(?P<argument>(?:,? (?:and )?#?\d{1,6}\b)*)"
-_REASON = r"(?: ?[:,;.(\u2013\u2014-].*| because .*)?"
+# After a number, any words but a question are the reason. Without one, "ignore the tests" is no command.
+_REASON = r"(?P<reason> ?[:,;.(\u2013\u2014-].*| because .*|(?<=\d) [^?]*)?"
 _VERBS: Mapping[Verb, str] = {
     "review": "review(?: again)?",
     "full review": "full[ -]review",
@@ -69,6 +70,8 @@ class Command:
     argument: str = ""
     addressed: bool = True
     """False for a reply without a mention, which counts only in a finding's thread."""
+    reason: str = field(default="", compare=False)
+    """Why a finding is to be muted, as it was written."""
 
     @property
     def is_review(self) -> bool:
@@ -83,17 +86,25 @@ def parse(body: str, handle: str, *, inline: bool) -> Command | None:
     """The first command in a comment, if it has one. `inline` tells that it stands in a thread."""
     if not inline and f"@{handle.lower()}" not in body.lower():
         return None
-    text = prose(body).lower().replace("\u2019", "'")
-    mention = re.search(rf"(?<![\w/@])@{re.escape(handle.lower())}(?![\w/-]|\.\w)(?:\[bot\])?[:,]?", text)
+    text = prose(body).replace("\u2019", "'")
+    mention = re.search(rf"(?<![\w/@])@(?ai:{re.escape(handle)})(?![\w/-]|\.\w)(?i:\[bot\])?[:,]?", text)
     if not mention:
         verb = _reply(text) if inline else None
-        return Command(verb, addressed=False) if verb else None
+        return Command(verb, addressed=False, reason=squeeze(text)) if verb else None
     before, after = text[: mention.start()].rpartition("\n")[2].strip(), text[mention.end() :].strip()
     if inline and (verb := _reply(after) or _reply(text)):
-        return Command(verb)
+        return Command(verb, reason=squeeze(after))
     # "You could try @breakswhen pause" talks about a command, and gives none.
-    command = _verb(after.partition("\n")[0]) if _STARTS_A_SENTENCE.search(before) else None
+    line, _, rest = after.partition("\n")
+    command = _verb(line) if _STARTS_A_SENTENCE.search(before.lower()) else None
+    if command and command.verb in ("ignore", "resolve"):
+        command = replace(command, reason=squeeze(f"{command.reason} {rest}"))
     return command if command and (after or not before) else Command("ask")
+
+
+def say(handle: str, words: str) -> str:
+    """A command, as our own text shows it. In code it mentions nobody, and commands nothing."""
+    return f"`@{handle} {words}`"
 
 
 def choices(argument: str) -> Choices:
@@ -105,12 +116,15 @@ def choices(argument: str) -> Choices:
 
 
 def _verb(line: str) -> Command | None:
-    words = squeeze(line.replace("`", "")).rstrip(".! ").removeprefix("please ").removesuffix(" please")
+    words = squeeze(line.replace("`", "")).rstrip(".! ")
+    words = re.sub(r"(?i)\Aplease | please\Z", "", words)
     for verb, pattern in _VERBS.items():
-        if match := re.fullmatch(pattern, words.removesuffix(",")):
-            return Command(verb, match.groupdict().get("argument", "").strip())
+        if match := re.fullmatch(pattern, words.removesuffix(","), re.IGNORECASE):
+            said = match.groupdict("")
+            reason = re.sub(r"(?i)\A[\s:,;.\u2013\u2014-]*(?:because )?", "", said.get("reason", ""))
+            return Command(verb, said.get("argument", "").strip().lower(), reason=reason)
     return None
 
 
 def _reply(text: str) -> Verb | None:
-    return next((verb for verb, words in _REPLIES.items() if re.match(words, text)), None)
+    return next((verb for verb, words in _REPLIES.items() if re.match(words, text.lower())), None)

@@ -1,90 +1,111 @@
-"""Answering a command: each once, and none paid for twice."""
+"""Carrying out a command: each once, and none paid for twice."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
-from breakswhen.bot import gate, reviewing, summary, threads, verbs
-from breakswhen.bot.admission import Order
-from breakswhen.bot.memory import Delivery
-from breakswhen.bot.values import Post
-from breakswhen.bot.verbs import Effect
-from breakswhen.bot.visit import Visit
+from breakswhen.bot.memory import Delivery, Memory
+from breakswhen.bot.outbox import Outbox
+from breakswhen.bot.publisher import Publisher
+from breakswhen.bot.replies import Replies
+from breakswhen.bot.reviewing import PostedReview
+from breakswhen.bot.values import Handled
+from breakswhen.bot.verbs import Effect, Verbs
 from breakswhen.engines import ModelError
 from breakswhen.errors import Error, Refusal, UsageError
-from breakswhen.forges.errors import HeadMoved
+from breakswhen.findings import Finding, Mute
+from breakswhen.forges.base import Tracker
+from breakswhen.forges.errors import ForgeError, HeadMoved
 from breakswhen.forges.values import Reaction
-from breakswhen.report import markdown, sanitize, wording
-
-_ONLY_A_REPLY = ("ask", "describe", "docstrings", "tests")
-
-
-def obey(visit: Visit, order: Order) -> Error | None:
-    """Carry out a command that is not a review. If it fails, its author is told and the error returned."""
-    failure = None
-    if not visit.memory.undelivered(order.job):
-        try:
-            is_answered = order.command.verb in _ONLY_A_REPLY and order.answer(visit) is not None
-            _save(visit, order, Effect("") if is_answered else verbs.decide(visit, order), "+1")
-        except (HeadMoved, ModelError, Refusal, UsageError) as error:
-            failure = error
-            _save(visit, order, Effect(apology(visit, error)), "confused")
-    _deliver(visit, order)
-    return failure
+from breakswhen.pull_requests import learning
+from breakswhen.pull_requests.tags import Tags
 
 
-def give_up(visit: Visit, order: Order, reason: str) -> None:
-    if not visit.memory.undelivered(order.job):
-        _save(visit, order, Effect(apology(visit, Error(reason))), "confused")
-    _deliver(visit, order)
+@dataclass(frozen=True)
+class Conversation:
+    """One command, from the first reaction to the last."""
 
+    replies: Replies
+    memory: Memory
+    publisher: Publisher
 
-def apology(visit: Visit, error: Error) -> str:
-    cap = visit.cap_note if isinstance(error, Refusal) else None
-    cause, remedy = (
-        wording.shorten(visit.bot.masker.mask(text), 1_000)
-        for text in (str(error), cap or error.remedy or "")
-    )
-    return markdown.join(
-        f"**Not done:** {sanitize.inline(cause)}", remedy and f"**Help:** {sanitize.inline(remedy)}"
-    )
-
-
-def react(visit: Visit, order: Order, reaction: Reaction) -> None:
-    with visit.outbox.optional("react"):
-        visit.outbox.do(
-            partial(visit.forge.reactions.react, visit.pull.number, order.comment, reaction),
-            Post(f"react: {reaction}"),
+    def is_over(self) -> bool:
+        """Whether an earlier run has acted on it. A review gets a reply only if it came to nothing."""
+        order = self.replies.order
+        is_done = order.job in self.memory.state.handled or (
+            order.command.is_review and self.replies.posted()
         )
+        return bool(is_done) and not self.memory.undelivered(order.job)
+
+    def review(self, review: PostedReview) -> Handled:
+        self.replies.react("eyes")
+        handled = review.run(afresh=self.replies.order.command.verb == "full review")
+        if handled.stale:
+            self.replies.reply("The head moved during the review, so it was not posted. Ask again.")
+        if not (handled.deferral or handled.needs_retry):
+            failed = handled.stale or (handled.review is not None and handled.review.status == "failed")
+            self.replies.react("confused" if failed else "+1")
+        return handled
+
+    def obey(self, verbs: Verbs) -> Handled:
+        """Any other command. If it fails, its author is told."""
+        verb, budget = self.replies.order.command.verb, verbs.work.budget
+        self.replies.react("eyes")
+        handled = Handled(f"{verb}: done")
+        if not self.memory.undelivered(self.replies.order.job):
+            if verbs.needs_model and (deferral := budget.deferral(verbs.work.settings)):
+                return Handled.deferred(deferral)
+            try:
+                self._save(verbs.decide(), "+1")
+            except (HeadMoved, ModelError, Refusal, UsageError) as error:
+                remedy = budget.cap_note if isinstance(error, Refusal) else None
+                self._save(Effect(self.replies.apology(error, remedy)), "confused")
+                # A slip in a comment is no failure of the run.
+                code = 0 if isinstance(error, UsageError) else error.exit_code
+                handled = Handled(f"{verb}: not done: {error}", error=error, exit_code=code)
+        self._deliver()
+        return handled
+
+    def give_up(self, reason: str) -> None:
+        if not self.memory.undelivered(self.replies.order.job):
+            self._save(Effect(self.replies.apology(Error(reason))), "confused")
+        self._deliver()
+
+    def _save(self, effect: Effect, reaction: Reaction) -> None:
+        job = self.replies.order.job
+        delivery = Delivery(effect.reply, effect.close, reaction)
+        self.memory.commit(lambda state: effect.change(state).having_handled(job), {job: delivery})
+
+    def _deliver(self) -> None:
+        """The reply goes before the summary, whose marker tells every runner that the command has had one."""
+        order = self.replies.order
+        delivery = self.memory.undelivered(order.job) or Delivery()
+        self.replies.reply(delivery.reply)
+        self.publisher.threads.close(delivery.close, "Closed")
+        if self.memory.summary or order.command.verb != "help":
+            self.publisher.summary.publish()
+        self.publisher.publish_gate()
+        self.replies.react(delivery.reaction)
+        self.publisher.finish(order.job)
 
 
-def reply(visit: Visit, order: Order, text: str) -> None:
-    """Answer where the command was given, unless an earlier attempt has."""
-    if order.answer(visit) is not None:
-        return
-    commenter, number, tag = visit.forge.commenter, visit.pull.number, visit.tags.write("reply", order.job)
-    if order.thread:
-        # It is refused while our account has a pending review.
-        with visit.outbox.optional("reply in the thread"):
-            visit.outbox.send(
-                "reply", partial(visit.forge.threads.reply, number, order.thread), text, tag=tag
-            )
-            return
-    visit.outbox.send("reply", partial(commenter.comment, number), text, tag=tag)
-
-
-def _save(visit: Visit, order: Order, effect: Effect, reaction: Reaction) -> None:
-    visit.memory.commit(
-        lambda state: effect.change(state).spending(visit.usage).having_handled(order.job),
-        {order.job: Delivery(effect.reply, effect.close, reaction)},
-    )
-
-
-def _deliver(visit: Visit, order: Order) -> None:
-    """The reply goes before the summary, whose marker tells every runner that the command has had one."""
-    delivery = visit.memory.undelivered(order.job) or Delivery()
-    reply(visit, order, delivery.reply)
-    threads.close(visit, delivery.close, "Closed")
-    if visit.memory.summary or order.command.verb != "help":
-        summary.publish(visit)
-    gate.publish(visit)
-    react(visit, order, delivery.reaction)
-    reviewing.finish(visit, order.job)
+def learn(
+    tracker: Tracker | None, tags: Tags, outbox: Outbox, number: int, muted: Sequence[tuple[Finding, Mute]]
+) -> str:
+    """Add mutes of pull request `number` to the tracking issue, and return a sentence on how that went."""
+    # Without a quote or a rule, a mute would cover a whole category in that file for ever.
+    lines = [
+        learning.line(mute, number, with_claim=finding.is_leak or bool(mute.reason))
+        for finding, mute in muted
+        if finding.quote or finding.rule
+    ]
+    if not tracker or not lines:
+        return ""
+    try:
+        issue = next(iter(learning.issues(tracker, tags)), None)
+        if text := learning.extended(issue.body if issue else "", lines, outbox.max_body):
+            write = partial(tracker.edit, issue) if issue else partial(tracker.create, learning.TITLE)
+            outbox.send("tracking issue", write, text, tag=tags.write("mutes", 1))
+    except (ForgeError, Refusal):
+        return "Later pull requests will not know, because the tracking issue could not be written."
+    return "That holds for later pull requests too."

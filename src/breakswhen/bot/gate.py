@@ -1,114 +1,183 @@
-"""The check run that decides a merge."""
+"""What decides a merge: the check, and an approval or a request for changes."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from breakswhen.bot import skips, verdicts
+from breakswhen.bot.commands import say
+from breakswhen.bot.outbox import Outbox
 from breakswhen.bot.skips import Skip
-from breakswhen.bot.summary import say
 from breakswhen.bot.values import Post
-from breakswhen.bot.visit import Visit
-from breakswhen.findings import Finding, Severity
-from breakswhen.forges.values import Annotation, Check, Conclusion
+from breakswhen.findings import Finding, Review
+from breakswhen.forges.base import MergeGate, Verdicts
+from breakswhen.forges.errors import Rejected
+from breakswhen.forges.values import Annotation, Check, Conclusion, Decision, PullRequest, SubmittedReview
+from breakswhen.pull_requests.state import State
+from breakswhen.pull_requests.tags import Tags
 from breakswhen.report import markdown, sanitize, wording
+from breakswhen.review.rank import trips
+from breakswhen.settings import Settings
+from breakswhen.settings.forges import ForgeSettings
 
 PASSING = ("success", "neutral")
 _MAX_SUMMARY = 16_000
-"""In characters. GitHub counts 65,535 bytes here."""
+_DECISIONS: dict[str, Decision] = {"APPROVED": "APPROVE", "CHANGES_REQUESTED": "REQUEST_CHANGES"}
+_BODIES: dict[Decision, str] = {
+    "APPROVE": "The review by AI is complete, and has no important or blocking finding.",
+    "REQUEST_CHANGES": "A finding of the review by AI reaches the gate. The summary has the details.",
+}
 
 
-def publish(visit: Visit) -> None:
-    """Bring the check and our verdict up to date with the state, if that says anything about the head."""
-    if check := _from_state(visit):
-        _report(visit, check)
-        verdicts.publish(visit)
-
-
-def hold(visit: Visit) -> None:
-    """Take back a pass that no review stands behind, such as a draft's, or it could merge during this one."""
-    if visit.settings.github.check and not _from_state(visit):
-        with visit.outbox.optional("hold the check"):
-            if (latest := _latest(visit)) and latest.conclusion in PASSING:
-                text = f"If this stays, a maintainer can comment {say(visit, 'review')}."
-                _report(visit, _check(visit, "action_required", "Under review", text))
-
-
-def publish_skip(visit: Visit, skip: Skip) -> None:
-    if not skip.conclusion:
-        publish(visit)  # It changes nothing, unless an earlier attempt failed just here.
-        return
-    if visit.settings.github.check:
-        with visit.outbox.optional("report the check"):  # A fork's run has a token that only reads.
-            _report(visit, _from_state(visit) or _refusal(visit) or _from_skip(visit, skip))
-    verdicts.publish(visit)
-
-
-def answer_queue(visit: Visit, commit: str) -> Check:
-    """Copy the verdict on the pull request's head to the merge queue's `commit`. A skip is judged anew."""
-    latest = _latest(visit) if visit.settings.github.check else None
-    check = latest if latest and latest.conclusion != "neutral" else _from_state(visit)
-    check = check or _from_skip(visit, skips.by_rule(visit) or Skip("its head has not been reviewed"))
-    _report(visit, replace(check, commit=commit, annotations=()))
-    return check
-
-
-def _refusal(visit: Visit) -> Check | None:
-    """A check is of a commit, so a draft with the same head could otherwise clear another pull request."""
-    latest, lasting = _latest(visit), ("failure", "action_required") if visit.pull.draft else ("failure",)
-    return latest if latest and latest.conclusion in lasting else None
-
-
-def _from_state(visit: Visit) -> Check | None:
-    if by := visit.state.broken_by(visit.pull.head_commit):
-        return _check(
-            visit, "success", f"Passed by {by}, who broke the glass", "It holds for this commit alone."
-        )
-    if not (review := visit.review):
+def current_review(state: State, pull: PullRequest, settings: Settings) -> Review | None:
+    """The review on show, unless it is of another head or target, or passed a milder gate than today's."""
+    review, gate = state.review, settings.fail_on
+    if not review or (state.commit, state.target) != (pull.head_commit, pull.base_branch):
         return None
-    passes = not review.tripped and review.status in ("complete", "skipped")
-    text = markdown.render(review, cost=visit.settings.pull_requests.show_cost, limit=_MAX_SUMMARY)
-    check = _check(visit, "success" if passes else "failure", wording.verdict(review), text)
-    placed = [each for each in review.findings if each.line]
-    return replace(check, annotations=tuple(_annotation(visit, each) for each in placed))
+    is_milder = gate and not (review.gate and gate.reaches(review.gate))
+    return None if is_milder and review.status == "complete" and not review.tripped else review
 
 
-def _from_skip(visit: Visit, skip: Skip) -> Check:
-    text = f"Skipped: {sanitize.inline(skip.reason)}. A maintainer can comment {say(visit, 'review')}."
-    return _check(visit, skip.conclusion or "action_required", "Not reviewed", text)
+@dataclass(frozen=True)
+class GateCheck:
+    """The check on a pull request's head. Without `gate`, it is worked out but not reported."""
+
+    gate: MergeGate | None
+    pull: PullRequest
+    settings: Settings
+    table: ForgeSettings
+    outbox: Outbox
+
+    def publish(self, state: State) -> None:
+        """Bring the check up to date with `state`, if that says anything about the head."""
+        if self.gate and (check := self.of(state)):
+            self._report(check)
+
+    def hold(self, state: State) -> None:
+        """Take back a pass that no review stands behind, such as a draft's, or it could merge meanwhile."""
+        if self.gate and not self.of(state):
+            with self.outbox.optional("hold the check"):
+                if (latest := self._latest()) and latest.conclusion in PASSING:
+                    text = f"If this stays, a maintainer can comment {say(self.table.handle, 'review')}."
+                    self._report(self._check("action_required", "Under review", text))
+
+    def publish_skip(self, state: State, skip: Skip) -> None:
+        with self.outbox.optional("report the check"):  # A fork's run has a token that only reads.
+            self._report(self.of(state) or self._earlier_refusal() or self._of_skip(skip))
+
+    def answer_queue(self, state: State, commit: str, skip: Skip) -> Check:
+        """Copy the head's check to the merge queue's `commit`. If there is none, `skip` decides."""
+        latest = self._latest()
+        check = latest if latest and latest.conclusion != "neutral" else self.of(state) or self._of_skip(skip)
+        self._report(replace(check, commit=commit, annotations=()))
+        return check
+
+    def of(self, state: State) -> Check | None:
+        if by := state.overridden_by(self.pull.head_commit):
+            return self._check(
+                "success", f"Passed by {by}, who broke the glass", "It holds for this commit alone."
+            )
+        if not (review := current_review(state, self.pull, self.settings)):
+            return None
+        passes = review.exit_code == 0 and review.status != "partial"
+        text = markdown.render(review, cost=self.settings.pull_requests.show_cost, limit=_MAX_SUMMARY)
+        check = self._check("success" if passes else "failure", wording.verdict(review), text)
+        return replace(
+            check, annotations=tuple(self._annotation(each) for each in review.findings if each.line)
+        )
+
+    def _earlier_refusal(self) -> Check | None:
+        """A check is of a commit, so a draft with the same head could clear another pull request."""
+        latest, lasting = self._latest(), ("failure", "action_required") if self.pull.draft else ("failure",)
+        return latest if latest and latest.conclusion in lasting else None
+
+    def _of_skip(self, skip: Skip) -> Check:
+        remedy = f"A maintainer can comment {say(self.table.handle, 'review')}."
+        text = f"Skipped: {sanitize.inline(skip.reason)}. {remedy}"
+        # A commit status shows only the title.
+        return self._check(skip.conclusion or "action_required", f"Not reviewed: {skip.reason}", text)
+
+    def _check(self, conclusion: Conclusion, title: str, text: str) -> Check:
+        return Check(self._name, self.pull.head_commit, conclusion, title, self.outbox.safe(text))
+
+    def _annotation(self, finding: Finding) -> Annotation:
+        mild: Literal["notice", "warning"] = "warning" if finding.severity.is_serious else "notice"
+        message = "\n".join(
+            [finding.claim, *(f"{label}: {text}" for label, text in wording.details(finding))]
+        )
+        return Annotation(
+            path=finding.file,
+            line=finding.line or 1,
+            end_line=finding.end_line or finding.line or 1,
+            level="failure" if trips(finding, self.settings) else mild,
+            title=f"{finding.severity} {finding.number}",
+            message=self.outbox.mask(sanitize.terminal(message)),
+        )
+
+    @property
+    def _name(self) -> str:
+        return "breakswhen" if self.table.instance == "default" else f"breakswhen ({self.table.instance})"
+
+    def _latest(self) -> Check | None:
+        return self.gate.latest(self.pull, self._name, self.pull.head_commit) if self.gate else None
+
+    def _report(self, check: Check) -> None:
+        if not self.gate:
+            return
+        latest, bare = self.gate.latest(self.pull, check.name, check.commit), replace(check, annotations=())
+        if latest not in (bare, replace(bare, summary="")):
+            post = Post(f"check: {check.conclusion}", markdown.join(check.title, check.summary))
+            try:
+                self.outbox.do(partial(self.gate.publish, self.pull, check), post)
+            except Rejected as error:
+                if check.conclusion not in PASSING:
+                    raise
+                self.outbox.problems.append(f"could not report the check: {error.in_full}")
 
 
-def _check(visit: Visit, conclusion: Conclusion, title: str, text: str) -> Check:
-    return Check(_name(visit), visit.pull.head_commit, conclusion, title, visit.outbox.safe(text))
+@dataclass(frozen=True)
+class Approvals:
+    """Approves a pull request or requests changes, and takes either back."""
 
+    verdicts: Verdicts
+    pull: PullRequest
+    table: ForgeSettings
+    tags: Tags
+    outbox: Outbox
 
-def _annotation(visit: Visit, finding: Finding) -> Annotation:
-    mild: Literal["notice", "warning"] = "notice" if finding.severity == Severity.NIT else "warning"
-    message = "\n".join([finding.claim, *(f"{label}: {text}" for label, text in wording.details(finding))])
-    return Annotation(
-        path=finding.file,
-        line=finding.line or 1,
-        end_line=finding.end_line or finding.line or 1,
-        level="failure" if finding.id in visit.state.blocking else mild,
-        title=f"{finding.severity} {finding.number}",
-        message=visit.outbox.safe(sanitize.terminal(message)),
-    )
+    def publish(self, review: Review | None, *, overridden: bool) -> None:
+        """`review` is that of the head, if there is one."""
+        wanted = self._decision(review) if review and not overridden else None
+        # Until a review is complete, nobody knows whether a request has been met.
+        unsure = not overridden and (not review or review.status in ("partial", "failed"))
+        with self.outbox.optional("approve or request changes"):
+            if self._standing(wanted, unsure=unsure) != wanted and wanted:
+                submit = partial(self.verdicts.submit, self.pull.number, self.pull.head_commit, wanted)
+                self.outbox.send(
+                    f"verdict: {wanted}", submit, _BODIES[wanted], tag=self.tags.write("verdict", 1)
+                )
 
+    def _decision(self, review: Review) -> Decision | None:
+        if self.table.request_changes and review.tripped:
+            return "REQUEST_CHANGES"
+        was_read = any(each.status == "reviewed" for each in review.coverage)
+        return "APPROVE" if self.table.approve and review.safe_to_merge and was_read else None
 
-def _name(visit: Visit) -> str:
-    return "breakswhen" if visit.tags.instance == "default" else f"breakswhen ({visit.tags.instance})"
+    def _standing(self, wanted: Decision | None, *, unsure: bool) -> Decision | None:
+        """Withdraw our earlier decisions that no longer hold, and return the one that covers the head."""
+        standing = None
+        for each in self.verdicts.reviews(self.pull.number):
+            if not (decision := _DECISIONS.get(each.state)) or self.tags.read("verdict", each) is None:
+                continue
+            is_request = decision == "REQUEST_CHANGES"
+            if decision == wanted or (is_request and unsure):
+                standing = decision if is_request or each.commit == self.pull.head_commit else None
+            else:
+                standing = None
+                self._withdraw(each)
+        return standing
 
-
-def _latest(visit: Visit) -> Check | None:
-    return visit.forge.gate.latest(visit.pull, _name(visit), visit.pull.head_commit)
-
-
-def _report(visit: Visit, check: Check) -> None:
-    if not visit.settings.github.check:
-        return
-    if visit.forge.gate.latest(visit.pull, check.name, check.commit) not in (
-        replace(check, annotations=()),
-        replace(check, annotations=(), summary=""),
-    ):
-        post = Post(f"check: {check.conclusion}", markdown.join(check.title, check.summary))
-        visit.outbox.do(partial(visit.forge.gate.publish, visit.pull, check), post)
+    def _withdraw(self, review: SubmittedReview) -> None:
+        """A branch rule can forbid it. A new decision still takes the old one's place."""
+        dismiss, what = partial(self.verdicts.dismiss, self.pull.number, review), "withdraw our verdict"
+        with self.outbox.optional(what):
+            self.outbox.send(what, dismiss, f"It does not hold for {self.pull.head_commit}.")

@@ -1,20 +1,25 @@
-"""The two places where a state is kept: the summary's marker, and a record on this machine."""
+"""The two places where a state is kept: the summary's marker, and a record on the host."""
 
 import hashlib
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Annotated
 
-from breakswhen.bot import marker
-from breakswhen.bot.state import State
-from breakswhen.bot.tags import Tags
-from breakswhen.bot.values import Store
+from pydantic import PlainSerializer, PlainValidator
+
+from breakswhen.bot.values import RecordStore
 from breakswhen.forges.values import Comment, Reaction
+from breakswhen.pull_requests import marker, stored
+from breakswhen.pull_requests.discussion import Discussion
+from breakswhen.pull_requests.state import State
+from breakswhen.pull_requests.tags import Tags
 from breakswhen.store import versioned
 
 _MOST_UNDELIVERED = 20
 _MOST_EDITS = 50
 
-Edit = Callable[[State], State]
+StateChange = Callable[[State], State]
 
 
 @dataclass(frozen=True)
@@ -28,26 +33,38 @@ class Delivery:
 
 
 @dataclass(frozen=True)
-class _Record:
-    state: State = field(default_factory=State)
+class HostRecord:
+    """What a host keeps about one pull request. It makes a failed post free, and outlasts a bad listing."""
+
+    state: Annotated[State, PlainValidator(stored.from_data), PlainSerializer(stored.to_data)] = field(
+        default_factory=State
+    )
     summary: Comment | None = None
     undelivered: Mapping[str, Delivery] = field(default_factory=dict)
     commented: tuple[str, ...] = ()
+    """The ids of the findings that this host has commented on, whatever a listing says."""
 
 
 class Memory:
-    """The newest state of a pull request. The record makes a failed post free, and outlasts a bad listing."""
+    """The newest state of a pull request."""
 
     def __init__(
-        self, tags: Tags, comments: Iterable[Comment], store: Store, key: str, *, saves: bool
+        self,
+        discussion: Discussion,
+        tags: Tags,
+        store: RecordStore,
+        key: str,
+        *,
+        saves: bool,
     ) -> None:
-        self._tags, self._store, self._key, self._saves = tags, store, key, saves
-        self._record = versioned.load(_Record, store.get(key)) or _Record()
-        self.notes: tuple[str, ...] = ()
-        self._changes: dict[str, Edit] = {}
-        if posted := self._news(comments):
+        self._discussion, self._tags, self._store, self._key = discussion, tags, store, key
+        self._saves = saves
+        self._changes: dict[str, StateChange] = {}
+        self._record = versioned.load(HostRecord, store.get(key)) or HostRecord()
+        self.warning = ""
+        """Why this run found a marker that it could not use."""
+        if posted := self._news(discussion.comments()):
             self._record = replace(self._record, state=posted, undelivered={})
-        self._initial = self.state
 
     @property
     def state(self) -> State:
@@ -59,30 +76,23 @@ class Memory:
 
     @property
     def commented(self) -> tuple[str, ...]:
-        """The ids of the findings that this machine has commented on, whatever a listing says."""
         return self._record.commented
 
     def undelivered(self, job: str) -> Delivery | None:
         return self._record.undelivered.get(job)
 
-    def commit(self, change: Edit, deliveries: Mapping[str, Delivery]) -> None:
-        """Save a change, before anything can fail."""
+    def commit(self, change: StateChange, deliveries: Mapping[str, Delivery] | None = None) -> None:
+        """Save a change, and what is to be posted for it, before anything can fail."""
         state = change(self.state)
         if state != self.state:
-            name = hashlib.sha256(versioned.dump(state)).hexdigest()[:8]
+            name = hashlib.sha256(json.dumps(stored.to_data(state)).encode()).hexdigest()[:8]
             self._changes[name], state = change, _edited(state, name)
-        undelivered = dict(list({**self._record.undelivered, **deliveries}.items())[-_MOST_UNDELIVERED:])
-        self._save(replace(self._record, state=state, undelivered=undelivered))
+        undelivered = list({**self._record.undelivered, **(deliveries or {})}.items())
+        self._save(replace(self._record, state=state, undelivered=dict(undelivered[-_MOST_UNDELIVERED:])))
 
-    def undo(self, job: str) -> None:
-        """Take back this run's changes."""
-        self._changes.clear()
-        self._record = replace(self._record, state=self._initial)
-        self.delivered(job)
-
-    def catch_up(self, comments: Iterable[Comment]) -> bool:
+    def catch_up(self, *, relist: bool = False) -> bool:
         """If another run has written the marker, redo this run's changes on top of that, and say so."""
-        if not (state := self._news(comments)):
+        if not (state := self._news(self._discussion.latest_comments(None if relist else self.summary))):
             return False
         for name, change in self._changes.items():
             if name not in state.edits:
@@ -100,29 +110,25 @@ class Memory:
         others = {name: each for name, each in self._record.undelivered.items() if name != job}
         self._save(replace(self._record, undelivered=others))
 
-    def _save(self, record: _Record) -> None:
+    def _save(self, record: HostRecord) -> None:
         self._record = record
         if self._saves:
             self._store.put(self._key, versioned.dump(record))
 
     def _news(self, comments: Iterable[Comment]) -> State | None:
-        posted = self._read(comments)
-        return posted if posted and not set(posted.edits[-1:]) <= set(self.state.edits) else None
-
-    def _read(self, comments: Iterable[Comment]) -> State | None:
-        """Note where the summary is, and return its state if that can be trusted."""
-        summary = next((each for each in comments if self._tags.read("summary", each) is not None), None)
-        if not summary:
+        """Note where the summary is, and return its state if that has changes which ours lacks."""
+        if not (summary := self._tags.summary_among(comments)):
             # Deleted, or missing from a bad listing. Only an attempt to edit it can tell which.
             self._record = replace(self._record, summary=self.summary and replace(self.summary, body=""))
             return None
         self._record = replace(self._record, summary=summary)
-        if summary.editor and not self._tags.is_us(summary.editor.login):
-            self.notes = (f"{summary.editor.login} edited the summary, so the history in it was not used",)
+        try:
+            posted = marker.read(summary, self._tags)
+        except marker.BadMarker as error:
+            self.warning = f"{error}, so the mutes and the spending that only it recorded no longer count"
+            self.commit(lambda state: replace(state, warning=self.warning))
             return None
-        if not (state := marker.decode(self._tags.read("summary", summary) or "")):
-            self.notes = ("the history in the summary could not be read, so it was not used",)
-        return state
+        return None if set(posted.edits[-1:]) <= set(self.state.edits) else posted
 
 
 def _edited(state: State, name: str) -> State:

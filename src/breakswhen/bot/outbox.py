@@ -6,31 +6,43 @@ from typing import TypeVar
 
 from breakswhen.bot.values import Post
 from breakswhen.errors import Refusal
+from breakswhen.forges.base import Dialect
 from breakswhen.forges.errors import Forbidden, NotFound, Rejected
 from breakswhen.secrets import Masker
 
 T = TypeVar("T")
 
-MAX_BODY = 64_000
-"""GitHub takes 65,536 characters. The rest is room for masks, which can be longer than what they hide."""
-
 
 class Outbox:
-    """Masks what goes out and keeps a list of it. In a dry run, that is all."""
+    """Masks and disarms what goes out, and keeps a list of it. In a dry run, that is all."""
 
-    def __init__(self, masker: Masker, *, dry_run: bool) -> None:
-        self._masker, self._dry_run = masker, dry_run
+    def __init__(self, masker: Masker, dialect: Dialect, *, dry_run: bool) -> None:
+        self._maskers, self._sanitize, self._dry_run = [masker], dialect.sanitize, dry_run
+        self.max_body = dialect.max_body
         self.posts: list[Post] = []
         self.problems: list[str] = []
 
-    def safe(self, text: str) -> str:
-        """`text`, masked once more. One of our own keys in it means that something else has gone wrong."""
-        if self._masker.holds_own_key(text) or self._masker.holds_own_key(text.replace("\\", "")):
+    def also_mask(self, masker: Masker) -> None:
+        """Add the masker of a change, which learns that change's secrets."""
+        self._maskers.append(masker)
+
+    def refuse_own_keys(self, text: str) -> None:
+        """One of our own keys in outgoing text means that something else has gone wrong."""
+        if any(self._maskers[0].holds_own_key(each) for each in (text, text.replace("\\", ""))):
             raise Refusal(
                 "refusing to post text that holds one of our own credentials",
                 remedy="find out how it got there, and replace the credential",
             )
-        return self._masker.mask(text)
+
+    def mask(self, text: str) -> str:
+        for masker in self._maskers:
+            text = masker.mask(text)
+        return text
+
+    def safe(self, text: str) -> str:
+        """Markdown as it may be posted."""
+        self.refuse_own_keys(text)
+        return self._sanitize(self.mask(text))
 
     def send(self, what: str, write: Callable[[str], T], text: str = "", *, tag: str = "") -> T | None:
         """Call `write` with the body to post. The tag is not masked, since base64 can look like a key."""
@@ -49,4 +61,4 @@ class Outbox:
         try:
             yield
         except (Forbidden, NotFound, Rejected) as error:
-            self.problems.append(f"could not {what}: {error}")
+            self.problems.append(f"could not {what}: {error.in_full}")

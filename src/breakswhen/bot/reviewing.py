@@ -1,147 +1,103 @@
 """One round of review on a pull request, from the fetch to the last post."""
 
-import asyncio
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
-from breakswhen.bot import description, gate, guidelines, learning, links, summary, threads
-from breakswhen.bot.admission import Order
-from breakswhen.bot.memory import Delivery
-from breakswhen.bot.state import State
-from breakswhen.bot.values import Post
-from breakswhen.bot.visit import Visit
+from breakswhen.bot.memory import Delivery, Memory
+from breakswhen.bot.models import ModelWork
+from breakswhen.bot.publisher import Publisher
+from breakswhen.bot.spending import today
+from breakswhen.bot.values import Handled
 from breakswhen.change import Change
-from breakswhen.findings import Review, Status
+from breakswhen.findings import Review
+from breakswhen.forges.base import Reader
 from breakswhen.forges.errors import HeadMoved
-from breakswhen.review.rank import muting, trips
-
-_MOST_REWRITES = 3
-
-
-def run(visit: Visit, order: Order | None, *, afresh: bool) -> Review:
-    """Review the head and post the result, or post the one that was saved. Raises `HeadMoved`."""
-    saved = _saved(visit, order)
-    gate.hold(visit)
-    with visit.open_change() as change:
-        review = saved or _review(visit, change, afresh=afresh)
-        if not saved:
-            _save(visit, review, order)
-        if visit.forge.reader.pull_request(visit.pull.number).head_commit != visit.pull.head_commit:
-            if not saved:
-                _withhold(visit, review, _job(visit, order))
-            raise HeadMoved(f"{visit.pull.name} was pushed to during its review")
-        _publish(visit, order, change)
-    return replace(visit.state.review or review, calls=review.calls, history=visit.state.history)
+from breakswhen.forges.values import PullRequest
+from breakswhen.pull_requests.state import State
+from breakswhen.report import wording
 
 
-def give_up(visit: Visit, order: Order | None, reason: str) -> Review:
-    """Show a failure, unless there is a result for this head that only needs posting."""
-    review = visit.review
-    if not review or review.status == "failed":
-        review = Review("failed", visit.pull.name, (reason,), history=visit.state.history)
-        _save(visit, review, order)
-    _publish(visit, order, None)
-    return replace(review, calls=())
+@dataclass(frozen=True)
+class PostedReview:
+    """Reviews the head of `pull` and posts the result. `comment` is the job that asked for it, if one did."""
 
+    reader: Reader
+    pull: PullRequest
+    comment: str | None
+    memory: Memory
+    work: ModelWork
+    publisher: Publisher
+    will_retry: bool
 
-def _job(visit: Visit, order: Order | None) -> str:
-    return order.job if order else f"review of {visit.pull.head_commit}"
+    def run(self, *, afresh: bool) -> Handled:
+        """A result that an earlier attempt could not post is posted without being paid for again."""
+        saved = self.publisher.review if self.memory.undelivered(self._job) else None
+        if not saved and (deferral := self.work.budget.deferral(self.work.settings)):
+            return Handled.deferred(deferral)
+        self.publisher.check.hold(self.memory.state)
+        try:
+            with self.work.open_change() as change:
+                if not saved:
+                    return self._review(change, afresh=afresh)
+                return self._stale() if self._head_moved() else self._post(replace(saved, calls=()), change)
+        except HeadMoved:
+            return self._stale()
 
+    def give_up(self, reason: str) -> Review:
+        """Show a failure, unless there is a result for this head that only needs posting."""
+        review = self.publisher.review
+        if not review or review.status == "failed":
+            self._save(
+                review := Review("failed", self.pull.name, (reason,), history=self.memory.state.history)
+            )
+        self.publisher.publish_review(self._job, None)
+        return replace(review, calls=())
 
-def _saved(visit: Visit, order: Order | None) -> Review | None:
-    review = visit.review
-    return replace(review, calls=()) if review and visit.memory.undelivered(_job(visit, order)) else None
+    @property
+    def _job(self) -> str:
+        return self.comment or f"review of {self.pull.head_commit}"
 
+    def _review(self, change: Change, *, afresh: bool) -> Handled:
+        review = self.work.review(change, self.memory.state.history, afresh=afresh)
+        self.memory.commit(lambda state: state.reusing(review))
+        model_failed = review.out_of_quota or (review.status == "failed" and self.work.budget.was_used)
+        if self.will_retry and model_failed and review.status != "complete":
+            return Handled("; ".join(review.reasons), review, needs_retry=True)
+        moved = False
+        try:
+            moved = self._head_moved()
+        finally:  # If the forge is down, the next attempt will find the result.
+            if not moved:
+                self._save(review)
+        return self._stale() if moved else self._post(review, change)
 
-def _review(visit: Visit, change: Change, *, afresh: bool) -> Review:
-    bot, settings, history = visit.bot, visit.settings, visit.state.history
-    if afresh:
-        settings = settings.model_copy(update={"cache": False})
-        history = replace(history, key="", trees="")
-    learned, learning_notes = learning.recall(visit)
-    organisation, guideline_notes = guidelines.load(settings.github.guidelines)
-    requirements, link_notes = (
-        links.requirements(visit.as_written, visit.forge.tracker)
-        if settings.github.linked_issues
-        else ("", ())
-    )
-    review = asyncio.run(
-        bot.review(
-            change,
-            settings,
-            visit.open_gateway(settings),
-            history=replace(history, mutes=(*history.mutes, *learned)),
-            requirements=requirements,
-            guidelines={**bot.guidelines, **organisation},
+    def _head_moved(self) -> bool:
+        return self.reader.pull_request(self.pull.number).head_commit != self.pull.head_commit
+
+    def _save(self, review: Review) -> None:
+        pull, settings, day = self.pull, self.work.settings, today()
+
+        def show(state: State) -> State:
+            state = state.showing(review, pull.head_commit, pull.base_branch, settings, day)
+            return state.having_handled(self.comment) if self.comment and review.status != "failed" else state
+
+        self.memory.commit(show, {self._job: Delivery()})
+
+    def _stale(self) -> Handled:
+        """What it cost is kept, or pushing during each review would get round the cap."""
+        if self.memory.summary and self.work.budget.was_used:
+            self.publisher.summary.publish()
+        reason = f"{self.pull.name} was pushed to during its review, so nothing was posted"
+        return replace(Handled.skipped(reason), stale=True)
+
+    def _post(self, review: Review, change: Change) -> Handled:
+        self.publisher.publish_review(self._job, change)
+        state, head = self.memory.state, self.pull.head_commit
+        shown = replace(state.review or review, calls=review.calls, out_of_quota=review.out_of_quota)
+        check = self.publisher.check.of(state) if self.publisher.check.gate else None
+        return Handled(
+            f"{wording.verdict(shown)}: {wording.tally(shown)}",
+            replace(shown, history=state.history),
+            commit=head,
+            annotations=check.annotations if check else (),
+            exit_code=0 if state.overridden_by(head) else shown.exit_code,
         )
-    )
-    notes = (*review.notes, *visit.memory.notes, *learning_notes, *guideline_notes, *link_notes)
-    return _with_our_reasons(visit, replace(review, notes=notes))
-
-
-def _with_our_reasons(visit: Visit, review: Review) -> Review:
-    if (why := visit.bot.scanners_only) and review.status != "skipped":
-        status: Status = "failed" if review.status == "failed" else "partial"
-        return replace(review, status=status, reasons=(f"only scanners ran: {why}", *review.reasons))
-    if visit.cap_note and review.status in ("partial", "failed"):
-        return replace(review, reasons=(*review.reasons, visit.cap_note))
-    return review
-
-
-def _save(visit: Visit, review: Review, order: Order | None) -> None:
-    unmuted = [each for each in review.history.findings if not muting(each, review.history.mutes)]
-    blocking = [each.id for each in unmuted if trips(each, visit.settings)]
-
-    def show(state: State) -> State:
-        state = state.showing(review, visit.pull.head_commit, blocking).spending(visit.usage)
-        state = replace(state, target=visit.pull.base_branch)
-        return state.having_handled(order.job) if order and review.status != "failed" else state
-
-    visit.memory.commit(show, {_job(visit, order): Delivery()})
-
-
-def _withhold(visit: Visit, review: Review, job: str) -> None:
-    """Keep what a stale review cost, or pushing during each review would get round the cap."""
-    visit.memory.undo(job)
-    known = visit.state.history.trees
-
-    def keep(state: State) -> State:
-        is_overtaken = state.history.trees != known
-        return (state if is_overtaken else state.knowing(review)).spending(visit.usage)
-
-    visit.memory.commit(keep, {})
-    if visit.memory.summary:
-        summary.publish(visit)
-
-
-def _publish(visit: Visit, order: Order | None, change: Change | None) -> None:
-    """The summary goes first: with its marker in place, any runner can finish the rest for nothing."""
-    summary.publish(visit)
-    if review := visit.review:
-        if change and visit.settings.pull_requests.inline:
-            threads.publish(visit, review, change)
-        threads.close(visit, (each.finding.id for each in review.closed if not each.silenced), "Fixed")
-        gate.publish(visit)
-        _describe(visit, review)
-    finish(visit, _job(visit, order))
-
-
-def finish(visit: Visit, job: str) -> None:
-    """GitHub has no conditional write, so see whether a run beside this one has written over it."""
-    for _ in range(_MOST_REWRITES):
-        if not visit.catch_up():
-            break
-        summary.publish(visit)
-        gate.publish(visit)
-    visit.memory.delivered(job)
-
-
-def _describe(visit: Visit, review: Review) -> None:
-    describer, number = visit.forge.describer, visit.pull.number
-    if not (describer and visit.settings.github.describe and (text := description.text_of(review))):
-        return
-    # It is read at the last moment, since someone may have written it during the review.
-    latest = visit.forge.reader.pull_request(number).body
-    if body := description.refreshed(latest, visit.outbox.safe(text), visit.tags):
-        with visit.outbox.optional("edit the description"):
-            visit.outbox.do(partial(describer.describe, number, body), Post("description", body))

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from breakswhen.bot.visit import Visit
-from breakswhen.engines import Gateway
+from breakswhen.api import Reviewer
 from breakswhen.errors import UsageError
-from breakswhen.forges.values import Conclusion, Trigger
-from breakswhen.settings.github import GitHub
+from breakswhen.forges.values import Conclusion, PullRequest, Trigger
+from breakswhen.settings import Settings
+from breakswhen.settings.forges import ForgeSettings, PullRequests
 
 _DEPENDABOT = "dependabot[bot]"
 
@@ -22,31 +22,30 @@ class Skip:
     """For the check, if it is to say anything. Neutral lets a pull request merge."""
 
 
-def by_owner(trigger: Trigger, github: GitHub) -> Skip | None:
+def by_owner(trigger: Trigger, kind: str, table: ForgeSettings) -> Skip | None:
     owner = trigger.repository.partition("/")[0]
-    if github.denies(owner):
-        return Skip(f"the owner {owner} is in github.deny_owners")
-    if not github.allows(owner) and trigger.kind != "requested":
-        return Skip(f"the owner {owner} is not in github.allow_owners")
+    if table.denies(owner):
+        return Skip(f"the owner {owner} is in {kind}.deny_owners")
+    if not table.allows(owner) and trigger.kind != "requested":
+        return Skip(f"the owner {owner} is not in {kind}.allow_owners")
     return None
 
 
-def by_rule(visit: Visit) -> Skip | None:
+def by_rule(pull: PullRequest, settings: Settings, reviewer: Reviewer, *, paused: bool) -> Skip | None:
     """Why there is no automatic review. A maintainer's choice comes first, as it lets the change merge."""
-    if reason := next(_chosen_by_a_maintainer(visit), None):
+    if reason := next(_chosen_by_a_maintainer(pull, settings.pull_requests, paused), None):
         return Skip(reason, "neutral")
-    if reason := next(_brought_about_by_the_author(visit), None):
+    if reason := next(_brought_about_by_the_author(pull, settings, reviewer), None):
         return Skip(reason, "action_required")
     return None
 
 
-def _chosen_by_a_maintainer(visit: Visit) -> Iterator[str]:
-    pull, rules = visit.pull, visit.settings.pull_requests
+def _chosen_by_a_maintainer(pull: PullRequest, rules: PullRequests, paused: bool) -> Iterator[str]:
     if pull.draft and not rules.review_drafts:
         yield "it is a draft, and will be reviewed once it is ready"
     if not rules.auto:
         yield "automatic reviews are off (pull_requests.auto)"
-    if visit.state.paused:
+    if paused:
         yield "automatic reviews of this pull request are paused"
     if any(_matches(label, rules.ignore_labels) for label in pull.labels):
         yield "one of its labels is in pull_requests.ignore_labels"
@@ -54,17 +53,17 @@ def _chosen_by_a_maintainer(visit: Visit) -> Iterator[str]:
         yield "its author is in pull_requests.ignore_authors"
 
 
-def _brought_about_by_the_author(visit: Visit) -> Iterator[str]:
-    pull, rules = visit.pull, visit.settings.pull_requests
+def _brought_about_by_the_author(pull: PullRequest, settings: Settings, reviewer: Reviewer) -> Iterator[str]:
+    rules = settings.pull_requests
     if _matches(pull.title, rules.ignore_titles):
         yield "its title is in pull_requests.ignore_titles"
     if _matches(pull.head_branch, rules.ignore_branches):
         yield "its branch is in pull_requests.ignore_branches"
     if _matches(pull.base_branch, rules.ignore_base_branches):
         yield "its target branch is in pull_requests.ignore_base_branches"
-    if pull.fork and not _has_key(visit):
+    if pull.fork and not _has_key(settings, reviewer):
         yield "it comes from a fork, and this run has no key for a model"
-    if pull.author.login == _DEPENDABOT and not _has_key(visit):
+    if pull.author.login == _DEPENDABOT and not _has_key(settings, reviewer):
         yield "it comes from Dependabot, which has secrets of its own and no key for a model among them"
 
 
@@ -73,9 +72,9 @@ def _matches(text: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(text.lower(), pattern.lower().replace("[", "[[]")) for pattern in patterns)
 
 
-def _has_key(visit: Visit) -> bool:
-    specs = visit.settings.model
+def _has_key(settings: Settings, reviewer: Reviewer) -> bool:
+    specs = settings.model
     try:
-        return specs == ("none",) or bool(Gateway(visit.settings, visit.bot.environ).panel(specs).models)
+        return specs == ("none",) or bool(reviewer.gateway(settings).panel(specs).models)
     except UsageError:
         return False

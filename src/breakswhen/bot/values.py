@@ -1,20 +1,18 @@
 """What the handler is given, and what it gives back."""
 
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from breakswhen.api import Reviewer
 from breakswhen.budget import Usage
-from breakswhen.engines import Gateway
 from breakswhen.errors import Error
 from breakswhen.findings import Review
 from breakswhen.forges.base import Forge
-from breakswhen.review import pipeline
-from breakswhen.secrets import Masker
-from breakswhen.settings import Settings, Sources
+from breakswhen.forges.values import Annotation
 
 
-class Store(Protocol):
+class RecordStore(Protocol):
     """Where results are saved before they are posted."""
 
     def get(self, key: str) -> bytes | None: ...
@@ -23,30 +21,46 @@ class Store(Protocol):
 
 
 @dataclass(frozen=True)
+class Deferral:
+    """Why a trigger has to wait, and for how long."""
+
+    seconds: float
+    reason: str
+
+
+class Meter(Protocol):
+    """A host's own account of what the models may spend."""
+
+    def reserve(self) -> Deferral | None:
+        """Asked once, and only when a model is about to be used."""
+
+    def charge(self, usage: Usage) -> None:
+        """Told the run's total, with calls in flight at their worst, before and after each call."""
+
+
+@dataclass(frozen=True)
 class Bot:
     """All that the handler may use."""
 
     forge: Forge
-    sources: Sources
-    environ: Mapping[str, str] = field(repr=False)
-    masker: Masker
-    """It must know the forge's token, so that no post can hold it."""
-    gateway: Callable[[Settings], Gateway]
-    """Called at most once, and only to spend. Its budget tells the usage even if the handler raises."""
-    records: Store | None = None
-    """None keeps them in `cache_dir`."""
+    reviewer: Reviewer
+    records: RecordStore | None = None
+    """A store that every run shares. None keeps records in `cache_dir`, which the next run may not see."""
+    meter: Meter | None = None
     guidelines: Mapping[str, str] = field(default_factory=dict)
     """The host's own, by name."""
+    intent: str = ""
+    """What the change is meant to do, in the words of whoever runs the host."""
     dry_run: bool = False
-    """Write nothing to the forge, and tell in `Outcome.posts` what would have been written."""
+    """Write nothing to the forge, and tell in `Handled.posts` what would have been written."""
     scanners_only: str | None = None
     """If set, the reason why no model may be asked. A review then ends `partial`."""
     allowed_ids_only: bool = False
     """Whether write permission is too little for a command, as when the allowance is the host's."""
+    will_retry: bool = False
+    """Whether the host tries again, so that a review which the model failed is not posted."""
     report_url: str | None = None
     """Where the whole report can be read, for a summary that had to be shortened."""
-    review: Callable[..., Coroutine[None, None, Review]] = pipeline.review
-    """The pipeline, which a host may wrap."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +68,12 @@ class Post:
     """One write to the forge."""
 
     what: str
-    """Such as "new summary" or "comment on app.py:3"."""
+    """Such as "summary" or "comment on app.py:3"."""
     body: str = ""
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Handled:
     """What came of a trigger."""
 
     message: str
@@ -70,9 +84,23 @@ class Outcome:
     usage: Usage = field(default_factory=Usage)
     """What this run spent."""
     commit: str | None = None
-    """The head that was reviewed."""
+    """The head whose review was posted."""
+    annotations: tuple[Annotation, ...] = ()
+    """Those of the check, for a CI system to show where a commit status cannot."""
     stale: bool = False
     """Whether the head moved, so that the review was not posted."""
+    needs_retry: bool = False
+    """Whether the model failed, and `Bot.will_retry` kept the review from being posted."""
+    deferral: Deferral | None = None
+    """Set if the host's meter had the trigger wait."""
     error: Error | None = None
     """Why a command failed. Its author has been told."""
     exit_code: int = 0
+
+    @classmethod
+    def skipped(cls, reason: str) -> "Handled":
+        return cls(f"skipped: {reason}", Review("skipped", reasons=(reason,)))
+
+    @classmethod
+    def deferred(cls, deferral: Deferral) -> "Handled":
+        return cls(f"deferred: {deferral.reason}", deferral=deferral)

@@ -7,13 +7,15 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 
 import click
 
-from breakswhen.cli.host import open_host
+from breakswhen.cli.host import Host, open_host
 from breakswhen.errors import UsageError
 from breakswhen.settings import Sources
+from breakswhen.stats.records import Activity
 
 _config = click.option(
     "--config",
@@ -46,7 +48,7 @@ def run(config: Path | None) -> None:
         from breakswhen.daemon.service import serve
     with open_host({"config": config}) as host:
         log_to_stderr(host.masker)
-        serve(host.sources, host.environ, host.masker, stop)
+        serve(host.reviewer, stop)
 
 
 @command.command()
@@ -61,6 +63,15 @@ def status(config: Path | None, as_json: bool) -> None:
     with open_database(settings.daemon, create=False) as database:
         now = database.run(read, settings)
     click.echo(json.dumps(dataclasses.asdict(now), indent=2) if as_json else render(now))
+
+
+def daemon_activity(host: Host, since: date | None) -> Activity:
+    """The daemon's records, for `stats`."""
+    with _extra_required():
+        from breakswhen.daemon import records
+        from breakswhen.daemon.database import open_database
+    with open_database(host.sources.settings().daemon, create=False) as database:
+        return database.run(records.activity, since)
 
 
 @contextmanager

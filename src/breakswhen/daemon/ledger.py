@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from breakswhen.bot.values import Deferral
 from breakswhen.budget import Usage
 from breakswhen.daemon import breaker, windows
 from breakswhen.daemon.database import Transaction
@@ -15,14 +16,6 @@ _KEPT_SECONDS = 2 * max(windows.SPANS.values())
 
 class TakenOver(Exception):
     """This worker was silent for so long that another now has its job."""
-
-
-class Wait(Exception):
-    """The job cannot be served yet. It goes back on the queue, and no attempt is used up."""
-
-    def __init__(self, seconds: float, reason: str) -> None:
-        super().__init__(reason)
-        self.seconds = seconds
 
 
 @dataclass(frozen=True)
@@ -76,10 +69,10 @@ def why_no_model(db: Transaction, job: Job, settings: Settings) -> str | None:
     return None
 
 
-def require_turn(db: Transaction, job: Job, settings: Settings) -> None:
-    """Raise `Wait` unless the job may use the model now."""
+def why_wait(db: Transaction, job: Job, settings: Settings) -> Deferral | None:
+    """None if the job may use the model now. Waiting uses up no attempt."""
     if paused := breaker.read(db, settings.daemon.breaker).paused_seconds:
-        raise Wait(paused, PAUSED)
+        return Deferral(paused, PAUSED)
     last = db(
         """SELECT max(ended) FROM runs
            WHERE repository = :repository AND number = :number AND job != :job AND tokens > 0""",
@@ -88,19 +81,24 @@ def require_turn(db: Transaction, job: Job, settings: Settings) -> None:
         job=job.key,
     ).scalar()
     if last and (early := last + settings.daemon.pace_seconds - db.now) > 0:
-        raise Wait(early, "the pull request was served a moment ago")
+        return Deferral(early, "the pull request was served a moment ago")
     limits = windows.shared(db, settings) + windows.personal(db, settings, job.contributor.id)
     if any(0 <= window.free < window.held for window in limits):
-        raise Wait(settings.daemon.polling.fastest_seconds, "running jobs hold the rest of the allowance")
+        return Deferral(
+            settings.daemon.polling.fastest_seconds, "running jobs hold the rest of the allowance"
+        )
+    return None
 
 
-def reserve(db: Transaction, run: Run, settings: Settings) -> None:
-    """Hold the worst case of one run in every window, or raise `Wait`."""
+def reserve(db: Transaction, run: Run, settings: Settings) -> Deferral | None:
+    """Hold the worst case of one run in every window, unless it has to wait."""
     _change(db, run, held_usd=0, held_tokens=0)  # A repeat of this transaction must not wait for itself.
     if reason := why_no_model(db, run.job, settings):
-        raise Wait(0, reason)
-    require_turn(db, run.job, settings)
+        return Deferral(0, reason)
+    if deferral := why_wait(db, run.job, settings):
+        return deferral
     _change(db, run, held_usd=settings.max_cost, held_tokens=settings.max_tokens)
+    return None
 
 
 def charge(db: Transaction, run: Run, usage: Usage) -> None:

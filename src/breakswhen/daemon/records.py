@@ -1,9 +1,14 @@
 """The handler's memory, kept where a worker on any host finds what another has paid for."""
 
 from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
 
+from breakswhen.bot.memory import HostRecord
 from breakswhen.daemon import ledger
 from breakswhen.daemon.database import Database, Transaction
+from breakswhen.pull_requests.opening import combined
+from breakswhen.stats.records import Activity
+from breakswhen.store import versioned
 
 _KEPT_SECONDS = 90 * 86_400
 
@@ -31,6 +36,18 @@ class Records:
             )
 
         self.database.run(write)
+
+
+def activity(db: Transaction, since: date | None) -> Activity:
+    """What the records of the pull requests that changed since then hold, for `stats`."""
+    start = datetime.combine(since, time(), UTC).timestamp() if since else 0
+    rows = db("SELECT data, changed FROM records WHERE changed >= :start", start=start).all()
+    found = [
+        record.state.activity(datetime.fromtimestamp(row.changed, UTC).date().isoformat())
+        for row in rows
+        if (record := versioned.load(HostRecord, row.data))
+    ]
+    return combined(found, len(rows) - len(found))
 
 
 def forget_old(db: Transaction) -> None:

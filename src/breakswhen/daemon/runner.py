@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from breakswhen.bot.values import Outcome
+from breakswhen.bot.values import Handled
 from breakswhen.budget import Usage
 from breakswhen.daemon import jobs, ledger
-from breakswhen.daemon.attempt import Attempt, Means
+from breakswhen.daemon.attempt import Attempt, Services
 from breakswhen.daemon.audit import Entry, Recorder
 from breakswhen.daemon.database import Transaction
 from breakswhen.daemon.jobs import Job, Queue
-from breakswhen.daemon.ledger import Run, TakenOver, Wait
+from breakswhen.daemon.ledger import Run, TakenOver
 from breakswhen.daemon.logs import storable
 from breakswhen.errors import Error
 from breakswhen.forges.errors import RateLimited
@@ -32,10 +32,12 @@ class Ending:
     detail: str
     again_in: float | None = None
     """Seconds until the job's next turn, if it is to have one."""
-    handled: Outcome | None = None
+    handled: Handled | None = None
 
     @classmethod
-    def of(cls, handled: Outcome) -> "Ending":
+    def of(cls, handled: Handled) -> "Ending":
+        if handled.deferral:
+            return cls("deferred", handled.deferral.reason, handled.deferral.seconds)
         status = handled.review and handled.review.status
         if handled.error or status == "failed":
             return cls("failed", handled.message, handled=handled)
@@ -47,22 +49,22 @@ class Runner:
     """Runs jobs for one worker."""
 
     worker: str
-    means: Means
+    services: Services
     queue: Queue
     recorders: Sequence[Recorder]
 
     def run(self, job: Job) -> None:
-        database, run = self.means.database, Run(uuid.uuid4().hex, job, self.worker, time.time())
+        database, run = self.services.database, Run(uuid.uuid4().hex, job, self.worker, time.time())
         if not database.run(jobs.claim, job):
             return
         for lost, charged in database.run(ledger.interrupt, run):
             self._record(lost, charged, Ending("interrupted", "its worker died"))
-        attempt, number = Attempt(self.means, run), database.run(ledger.begin, run)
+        attempt, number = Attempt(self.services, run), database.run(ledger.begin, run)
         log.info("running", {"job": job.key, "run": run.id, "attempt": number})
         try:
             ending = self._make(attempt, number)
-            self._record(run, attempt.budget.spent, ending, attempt.url)
-            database.run(self._end, run, attempt.budget.spent, ending)
+            self._record(run, attempt.spent, ending, attempt.url)
+            database.run(self._end, run, attempt.spent, ending)
         except TakenOver:
             log.warning("taken over", {"job": job.key, "run": run.id})
 
@@ -71,18 +73,21 @@ class Runner:
         cause = "its worker died"
         try:
             if number <= ATTEMPTS:
-                return Ending.of(attempt.make())
-        except (Wait, RateLimited) as wait:
+                handled = attempt.make()
+                if not handled.needs_retry:
+                    return Ending.of(handled)
+                cause = handled.message
+        except RateLimited as wait:
             return Ending("deferred", str(wait), wait.seconds)
         except Error as error:
             cause = error.in_full
         except Exception:
             # `TakenOver` is no fault, and can come wrapped in a group from parallel calls.
-            self.means.database.run(ledger.require_open, attempt.run)
+            self.services.database.run(ledger.require_open, attempt.run)
             log.exception("fault", {"job": attempt.run.job.key})
             cause = "a fault in breakswhen, which its log describes"
         if number < ATTEMPTS:
-            return Ending("failed", cause, number * self.means.settings.daemon.retry_seconds)
+            return Ending("failed", cause, number * self.services.settings.daemon.retry_seconds)
         return self._give_up(attempt, f"{ATTEMPTS} attempts failed, the last with: {cause}")
 
     def _give_up(self, attempt: Attempt, reason: str) -> Ending:
@@ -94,7 +99,7 @@ class Runner:
 
     def _end(self, db: Transaction, run: Run, spent: Usage, ending: Ending) -> None:
         ledger.settle(db, run, spent, ending.outcome)
-        detail = storable(ending.detail, self.means.masker)
+        detail = storable(ending.detail, self.services.reviewer.masker)
         if ending.again_in is None:
             jobs.end_turn(db, run.job, ending.outcome, detail)
         else:

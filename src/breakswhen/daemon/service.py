@@ -3,12 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
+from breakswhen.api import Reviewer
 from breakswhen.daemon import audit, disk, jobs, ledger, records, startup, telemetry, workers
-from breakswhen.daemon.attempt import Means
+from breakswhen.daemon.attempt import Services
 from breakswhen.daemon.database import Database, open_database
 from breakswhen.daemon.feeds import Feeds
 from breakswhen.daemon.libraries import load_libraries
@@ -19,8 +20,7 @@ from breakswhen.errors import Error
 from breakswhen.forges.base import Connection
 from breakswhen.forges.errors import RateLimited
 from breakswhen.forges.table import connect
-from breakswhen.secrets import Masker
-from breakswhen.settings import Settings, Sources
+from breakswhen.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -28,15 +28,15 @@ _BEATS_IN_A_TIMEOUT = 10
 _TIDY_SECONDS = 600
 
 
-def serve(sources: Sources, environ: Mapping[str, str], masker: Masker, stop: threading.Event) -> None:
+def serve(reviewer: Reviewer, stop: threading.Event) -> None:
     """Work until `stop` is set, and then finish the jobs in hand."""
-    settings = sources.settings()
+    settings, environ, masker = reviewer.sources.settings(), reviewer.environ, reviewer.masker
     daemon = settings.daemon
-    startup.check(settings, environ)
+    startup.check(settings, reviewer.gateway())
     libraries = load_libraries(daemon)
     with ExitStack() as stack:
         enter = stack.enter_context
-        hub = enter(connect("github", settings, environ, masker, for_daemon=True))
+        connection = enter(connect("github", settings, environ, masker, for_daemon=True))
         disk.make_private(daemon.state_dir)
         name = enter(disk.owning(settings.cache_dir))
         recorders = [audit.audit_file(daemon.state_dir, masker)]
@@ -44,12 +44,10 @@ def serve(sources: Sources, environ: Mapping[str, str], masker: Masker, stop: th
             recorders.append(enter(telemetry.spans(daemon.telemetry, masker)))
         database = enter(open_database(daemon))
         queue = jobs.Queue(database)
-        runner = Runner(
-            name, Means(settings, sources, environ, masker, hub, database, libraries), queue, recorders
-        )
+        runner = Runner(name, Services(settings, reviewer, connection, database, libraries), queue, recorders)
         feeds = Feeds(database, queue, settings, masker)
         schedule = Schedule(daemon.repositories, daemon.polling)
-        Worker(name, settings, database, hub, feeds, schedule, stop).work(runner.run)
+        Worker(name, settings, database, connection, feeds, schedule, stop).work(runner.run)
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Worker:
     name: str
     settings: Settings
     database: Database
-    hub: Connection
+    connection: Connection
     feeds: Feeds
     schedule: Schedule
     stop: threading.Event
@@ -130,7 +128,7 @@ class Worker:
         if self.name not in self.database.run(workers.living)[:1]:
             return self._pulse
         began, repository, changed = time.monotonic(), self.schedule.next, False
-        if not (poller := self.hub.forge(repository).poller):
+        if not (poller := self.connection.forge(repository).poller):
             raise Error(f"the forge of {repository} cannot be polled")
         try:
             changed = self.feeds.poll(repository, poller)

@@ -1,7 +1,5 @@
 """Settings under which the daemon could do nothing, or could not count, are refused before it starts."""
 
-from collections.abc import Mapping
-
 from breakswhen.budget import Usage
 from breakswhen.daemon import windows
 from breakswhen.engines import Gateway, Request
@@ -10,14 +8,14 @@ from breakswhen.settings import Settings
 from breakswhen.settings.section import Section
 
 
-def check(settings: Settings, environ: Mapping[str, str]) -> None:
+def check(settings: Settings, gateway: Gateway) -> None:
     if not settings.daemon.repositories:
         raise UsageError("there is nothing to watch", remedy='set `daemon.repositories = ["OWNER/NAME"]`')
     if not settings.github.allowed_ids:
         remedy = "list their numeric ids in `github.allowed_ids`; `gh api users/LOGIN --jq .id` tells one"
         raise UsageError("nobody is allowed to use the daemon", remedy=remedy)
     windows.require_room(settings)
-    for model, least in _least_calls(settings, Gateway(settings, environ)).items():
+    for model, least in _least_calls(settings, gateway).items():
         _require_affordable(settings, model, least)
         _require_countable(settings, model, least)
 

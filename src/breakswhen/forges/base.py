@@ -148,6 +148,12 @@ class Tracker(Protocol):
     def edit(self, issue: Issue, body: str) -> None: ...
 
 
+class Archive(Protocol):
+    """Lists closed pull requests too."""
+
+    def updated_since(self, since: datetime | None) -> Sequence[PullRequest]: ...
+
+
 class Poller(Protocol):
     """Lists what was updated at or after `since` (None: ever). `etag` is that of the previous answer."""
 
@@ -169,8 +175,6 @@ class Dialect:
 
     max_body: int
     """The most characters that we put in one comment."""
-    reveals_editors: bool
-    """Whether `Comment.editor` is reliable. If not, anyone who may push can alter our comments unseen."""
     sanitize: Callable[[str], str] = str
     """Disarms what only this forge acts on, in sanitized Markdown. A second pass must change nothing."""
 
@@ -194,7 +198,10 @@ class Forge:
     verdicts: Verdicts | None = None
     describer: Describer | None = None
     tracker: Tracker | None = None
+    archive: Archive | None = None
     poller: Poller | None = None
+    as_ci: "Forge | None" = None
+    """The same, for reading what was posted by the account that all of this forge's CI jobs share."""
 
     def comments_only(self) -> "Forge":
         """The same, but unable to approve or to edit a description."""

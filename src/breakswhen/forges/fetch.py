@@ -6,12 +6,13 @@ import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from breakswhen.change import Change, Git
+from breakswhen.change.git import GitError
 from breakswhen.change.policy import Policy
 from breakswhen.change.targets import workspace
 from breakswhen.errors import UsageError
@@ -36,6 +37,8 @@ class Commits:
     merge_base: str
     target: str
     """The tip of the target branch. An author can pick an old merge base, so the policy is read here."""
+    merge_base_may_lag: bool = False
+    """Whether the forge updates it in the background, so that git's own answer is better."""
 
 
 @dataclass(frozen=True)
@@ -66,51 +69,50 @@ class Fetcher:
     def open(self, pull: PullRequest, commits: Commits, remote: Remote) -> Iterator[Change]:
         """Fetch exactly `commits.head`, or raise `HeadMoved`."""
         with (
-            self._objects(pull, commits, remote) as git,
+            self._objects(pull, commits, remote) as (git, fetched),
             workspace(git, self.masker.knowing(remote.token())) as space,
         ):
             yield Change(
                 label=pull.name,
-                base=space.tree(commits.merge_base),
+                base=space.tree(fetched.merge_base),
                 head=space.tree(commits.head),
                 policy=Policy(space.tree(commits.target)),
-                base_commit=commits.merge_base,
+                base_commit=fetched.merge_base,
                 head_commit=commits.head,
                 description=f"{pull.title}\n\n{pull.body}".strip(),
                 fork=pull.fork,
             )
 
     @contextmanager
-    def _objects(self, pull: PullRequest, commits: Commits, remote: Remote) -> Iterator[Git]:
+    def _objects(self, pull: PullRequest, commits: Commits, remote: Remote) -> Iterator[tuple[Git, Commits]]:
         with scratch_folder() as scratch:
             if self.clone:
                 # The user's clone gains no ref, no object and, above all, no shallow boundary.
-                git = self._bare(scratch, commits)
+                git = Git.create(scratch, self.environ, like=commits.head)
                 (scratch / "objects/info/alternates").write_bytes(os.fsencode(self.clone.path("objects")))
-                _fetch_commits(git, remote, pull, commits)
-                yield git
+                yield git, _fetch_commits(git, remote, pull, commits)
                 return
             with mirrors.using(self.mirrors, urlsplit(remote.url).netloc, pull.repository) as folder:
                 with mirrors.writing(folder):
-                    git = self._bare(folder, commits)
-                    _fetch_commits(git, remote, pull, commits, f"--depth={HISTORY_DEPTH}", _NO_BLOBS)
+                    git = self._mirror(folder, commits.head)
+                    commits = _fetch_commits(
+                        git, remote, pull, commits, f"--depth={HISTORY_DEPTH}", _NO_BLOBS
+                    )
                     _fetch_files(git, remote, pull, commits)
                     # The next fetch moves the boundary of history, and this run may still be reading.
                     with suppress(FileNotFoundError):
                         shutil.copy(folder / "shallow", scratch)
-                yield git.with_env(GIT_SHALLOW_FILE=str(scratch / "shallow"))
+                yield git.with_env(GIT_SHALLOW_FILE=str(scratch / "shallow")), commits
 
-    def _bare(self, folder: Path, commits: Commits) -> Git:
-        git = Git.at(folder, self.environ).with_env(GIT_DIR=str(folder.absolute()))
-        object_format = "sha256" if len(commits.head) == 64 else "sha1"
-        init = ("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
-        if git.attempt(*init).returncode:  # A mirror in the other format, which can hold nothing of use.
+    def _mirror(self, folder: Path, like: str) -> Git:
+        try:
+            return Git.create(folder, self.environ, like=like)
+        except GitError:  # It is in the other object format, so it holds nothing of use.
             for name in ("objects", "refs"):
                 shutil.rmtree(folder / name, ignore_errors=True)
             for name in ("HEAD", "config", "packed-refs", "shallow"):
                 (folder / name).unlink(missing_ok=True)
-            git.run(*init)
-        return git
+            return Git.create(folder, self.environ, like=like)
 
 
 def full_clone(directory: Path, repository: str, environ: Mapping[str, str]) -> Git | None:
@@ -126,7 +128,7 @@ def full_clone(directory: Path, repository: str, environ: Mapping[str, str]) -> 
     return git if is_clone and is_full else None
 
 
-def _fetch_commits(git: Git, remote: Remote, pull: PullRequest, commits: Commits, *options: str) -> None:
+def _fetch_commits(git: Git, remote: Remote, pull: PullRequest, commits: Commits, *options: str) -> Commits:
     head = remote.head_ref
     wanted = [f"+{head}:{head}", f"+{commits.target}:refs/target", f"+{commits.merge_base}:refs/merge-base"]
 
@@ -139,6 +141,10 @@ def _fetch_commits(git: Git, remote: Remote, pull: PullRequest, commits: Commits
         raise Unavailable(f"{head} does not yet point to {commits.head}")
 
     persist(attempt, remote.patience)
+    found = (
+        commits.merge_base_may_lag and git.attempt("merge-base", commits.head, commits.target).stdout.strip()
+    )
+    return replace(commits, merge_base=found.decode()) if found else commits
 
 
 def _fetch_files(git: Git, remote: Remote, pull: PullRequest, commits: Commits) -> None:

@@ -27,5 +27,5 @@ def from_status(name: str, commit: str, state: str, description: str) -> Check:
     """What `to_status` was given, without its summary. An unknown state is a failure."""
     if state == "success" and description.startswith(_SKIPPED):
         return Check(name, commit, "neutral", description.removeprefix(_SKIPPED), "")
-    conclusion = next((each for each, its in _STATES.items() if its == state), "failure")
+    conclusion: Conclusion = next((each for each, its in _STATES.items() if its == state), "failure")
     return Check(name, commit, conclusion, description, "")

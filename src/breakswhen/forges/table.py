@@ -53,7 +53,8 @@ class Address:
 
     kind: str
     repository: str
-    number: int | None = None
+    number: int = 0
+    """0 for the repository itself."""
 
     def __str__(self) -> str:
         return f"{self.repository}#{self.number}" if self.number else self.repository

@@ -73,7 +73,7 @@ class Comment:
     url: str
     inline: bool = False
     editor: Account | None = None
-    """Who edited it last. None if nobody has."""
+    """Who edited it last, or None. A forge that cannot tell must not give None for an edited comment."""
     by_email: bool = False
 
 

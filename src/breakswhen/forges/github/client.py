@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import partial
 
 from breakswhen.forges.addresses import checked_repository
@@ -11,13 +12,13 @@ from breakswhen.forges.github import writers
 from breakswhen.forges.github.addresses import Endpoints
 from breakswhen.forges.github.api import HEADERS, GitHubApi
 from breakswhen.forges.github.credentials import App, Credentials, Token
-from breakswhen.forges.github.gate import GitHubGate
+from breakswhen.forges.github.gate import WORKFLOW_LOGIN, GitHubGate
 from breakswhen.forges.github.poller import GitHubPoller
 from breakswhen.forges.github.reader import GitHubReader
 from breakswhen.forges.http import PATIENCE, http_client
 
 # GitHub takes 65,536 characters. The rest is room for masks, which can be longer than what they hide.
-_DIALECT = Dialect(max_body=64_000, reveals_editors=True)
+_DIALECT = Dialect(max_body=64_000)
 
 
 class GitHubConnection:
@@ -28,9 +29,12 @@ class GitHubConnection:
         self._apis: dict[str, GitHubApi] = {}
 
     def forge(self, repository: str) -> Forge:
+        return replace(self._forge(repository, None), as_ci=self._forge(repository, WORKFLOW_LOGIN))
+
+    def _forge(self, repository: str, as_login: str | None) -> Forge:
         token = partial(self._credentials.token, self._anonymous, checked_repository(repository))
         api, root = self._apis.setdefault(repository, self._anonymous.using(token)), f"/repos/{repository}"
-        login = partial(self._login_at, api)
+        login = (lambda: as_login) if as_login else partial(self._login_at, api)
         comments = writers.GitHubComments(api, repository, login)
         reviews = writers.GitHubReviews(api, repository, login)
         return Forge(
@@ -47,6 +51,7 @@ class GitHubConnection:
             verdicts=reviews,
             gate=GitHubGate(api, root, login),
             tracker=writers.GitHubTracker(api, repository, login),
+            archive=GitHubPoller(api, root),
             poller=GitHubPoller(api, root),
         )
 

@@ -12,7 +12,7 @@ from typing import Protocol
 from breakswhen.errors import UsageError
 from breakswhen.forges.github.api import GitHubApi
 from breakswhen.forges.http import checked_token, understood
-from breakswhen.processes import child_environment
+from breakswhen.processes import child_environment, find_program
 from breakswhen.settings.daemon import Daemon
 
 _GH_VARIABLES = (
@@ -56,8 +56,10 @@ class Token:
 
 
 def _ask_gh(environ: Mapping[str, str], host: str) -> str:
+    if not (gh := find_program("gh", environ)):
+        return ""
     with suppress(OSError, subprocess.SubprocessError):
-        command, env = ["gh", "auth", "token", "--hostname", host], child_environment(environ, *_GH_VARIABLES)
+        command, env = [gh, "auth", "token", "--hostname", host], child_environment(environ, *_GH_VARIABLES)
         done = subprocess.run(command, env=env, input=b"", capture_output=True, timeout=60, check=True)
         return done.stdout.decode(errors="replace").strip()
     return ""

@@ -11,7 +11,7 @@ from breakswhen.forges.values import Ignored, Trigger
 
 _PULL_REQUEST_ACTIONS = (
     *("opened", "reopened", "synchronize", "ready_for_review", "converted_to_draft"),
-    *("edited", "labeled", "unlabeled"),  # Each can lift a skip, and costs nothing if the code is the same.
+    *("edited", "labeled", "unlabeled"),  # Each can lift a skip.
 )
 _QUEUE_BRANCH = re.compile(r"/pr-(\d{1,9})-[0-9a-f]+\Z")
 

@@ -11,7 +11,7 @@ from breakswhen.forges.github.api import GitHubApi
 from breakswhen.forges.http import Json, listed, understood
 from breakswhen.forges.values import Annotation, Check, PullRequest
 
-_WORKFLOW_LOGIN = "github-actions[bot]"
+WORKFLOW_LOGIN = "github-actions[bot]"
 _EXTERNAL_ID = "breakswhen-"
 _MOST_ANNOTATIONS = 50
 _TITLE_BYTES = 255
@@ -40,7 +40,7 @@ class GitHubGate:
             self._publish_status(check, pull.url)
 
     def _is_app(self) -> bool:
-        return self._login().endswith("[bot]") and self._login().lower() != _WORKFLOW_LOGIN
+        return self._login().endswith("[bot]") and self._login().lower() != WORKFLOW_LOGIN
 
     def _is_us(self, login: str) -> bool:
         return login.lower() == self._login().lower()

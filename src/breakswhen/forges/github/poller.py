@@ -12,7 +12,7 @@ from breakswhen.forges.values import Polled, PolledComment, PullRequest, RateLim
 
 @dataclass(frozen=True)
 class GitHubPoller:
-    """A `Poller`. A poll that its ETag answers costs no rate limit."""
+    """A `Poller` and an `Archive`. A poll that its ETag answers costs no rate limit."""
 
     _api: GitHubApi
     _root: str
@@ -32,15 +32,20 @@ class GitHubPoller:
         polled = self._poll("/pulls/comments", since, etag)
         return Polled(tuple(map(payloads.remark, polled.items)), polled.etag, polled.at)
 
+    def updated_since(self, since: datetime | None) -> list[PullRequest]:
+        return [payloads.pull_request(each) for each in self._poll("/pulls", since, None, state="all").items]
+
     def rate_limit(self) -> RateLimit | None:
         return self._api.rate_limit
 
     @understood()
-    def _poll(self, path: str, since: datetime | None, etag: str | None) -> Polled[Json]:
+    def _poll(self, path: str, since: datetime | None, etag: str | None, **query: str) -> Polled[Json]:
         """`since` is applied here. In the URL it would change with each poll, and void the ETag."""
         polled: Polled[Json] | None = None
         found: dict[int, Json] = {}
-        for response, page in self._api.pages(self._root + path, etag, sort="updated", direction="desc"):
+        for response, page in self._api.pages(
+            self._root + path, etag, sort="updated", direction="desc", **query
+        ):
             headers = response.headers
             polled = polled or Polled((), headers.get("etag"), parsedate_to_datetime(headers["date"]))
             if response.status_code == 304:

@@ -1,9 +1,11 @@
 """Our block in a pull request's description. Every other word there is a person's."""
 
 import re
+from dataclasses import replace
 
-from breakswhen.bot.tags import Tags
 from breakswhen.findings import Review, squeeze
+from breakswhen.forges.values import PullRequest
+from breakswhen.pull_requests.tags import Tags
 from breakswhen.report import markdown
 from breakswhen.store.cache import digest
 
@@ -27,9 +29,10 @@ def refreshed(body: str, text: str, tags: Tags) -> str | None:
     return new if squeeze(new) != squeeze(body) else None
 
 
-def without_block(body: str, tags: Tags) -> str:
-    old = _untouched_block(body, tags)
-    return body[: old.start()] + body[old.end() :] if old else body
+def as_written(pull: PullRequest, tags: Tags) -> PullRequest:
+    """`pull` without our own block in its description."""
+    old = _untouched_block(pull.body, tags)
+    return replace(pull, body=pull.body[: old.start()] + pull.body[old.end() :]) if old else pull
 
 
 def _untouched_block(body: str, tags: Tags) -> re.Match[str] | None:
@@ -40,5 +43,5 @@ def _untouched_block(body: str, tags: Tags) -> re.Match[str] | None:
 
 
 def _seal(text: str) -> str:
-    """Blind to white space, since GitHub's editor turns every line ending into CRLF."""
+    """Blind to white space, since a forge's editor may turn every line ending into CRLF."""
     return digest(squeeze(text))[:12]
