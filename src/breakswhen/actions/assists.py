@@ -138,12 +138,6 @@ class Assistant:
         return await ask(replace(blank, input=fenced, task=f"{prompts.text('assists/combine')}\n\n{task}"))
 
 
-async def assist(kind, change, settings, gateway, *, question="", history=None) -> str:  # type: ignore[no-untyped-def]
-    """Use `ReviewJob.assist`."""
-    assistant = Assistant(change, settings, gateway, gateway.environ, gateway.trace)
-    return await assistant.write(kind, question, history or History())
-
-
 def _showing(request: Request[Writing], prompt: Prompt) -> Request[Writing]:
     """`request`, with the code that a review's `prompt` shows and lets the model look at."""
     shown = prompt.requests[0]

@@ -130,10 +130,3 @@ def _replace_all(contents: Mapping[Path, tuple[bytes, bytes]]) -> None:
                 draft.replace(file)
     except OSError as error:
         raise Error(f"cannot write the fixes: {error}") from error
-
-
-def apply_fixups(*args, **options) -> str:  # type: ignore[no-untyped-def]
-    """Moved to `actions.fixups`."""
-    from breakswhen.actions import fixups
-
-    return fixups.apply_fixups(*args, **options).message

@@ -86,7 +86,6 @@ def finding(
     models: Sequence[str] = (),
     *,
     anchored: bool = False,
-    suggestion: bool = False,
     fence: str = "",
     prompt: bool = False,
 ) -> str:
@@ -96,7 +95,6 @@ def finding(
     info string with which the forge offers a fix for one click. Give it only if the comment covers exactly
     the quoted lines.
     """
-    fence = fence or ("suggestion" if suggestion else "")
     place = sanitize.code(wording.location(found)) + (" (removed code)" if found.old_line else "")
     traits = sanitize.inline(", ".join(wording.traits(found, models)))
     title = f"**{_title(found)}** {sanitize.inline(found.claim)}"
