@@ -176,3 +176,12 @@ def test_cancelling_stops_the_review_and_leaves_no_scratch_folder(buggy, model, 
     assert list(Path(env["TMPDIR"]).iterdir()) == []
     released.set()
     assert reviewer(buggy).last_review() is None
+
+
+def test_a_pull_request_is_reviewed_with_no_clone_and_nothing_posted(github, model, env, tmp_path):
+    pull = github.repository("acme/shop", {"orders.py": BEFORE}).open_pull({"orders.py": AFTER})
+    model.finds(the_bug())
+    (tmp_path / "config.toml").write_text(f"cache_dir = '{tmp_path / 'cache'}'\n")
+    reviewer = Reviewer.as_user(env["HOME"], env, config=tmp_path / "config.toml")
+    review = asyncio.run(reviewer.review(pull_request=pull.url))
+    assert ([each.file for each in review.findings], github.writes) == (["orders.py"], [])

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from breakswhen.store.dismissals import SHARED_FILE, DismissalFile
-from support.bugs import AFTER, QUOTE, the_bug
+from support.bot import state_of
+from support.bugs import AFTER, BEFORE, QUOTE, the_bug
 from support.model import finding
 from support.repo import Repo
 
@@ -197,3 +198,16 @@ def test_no_neighbour_costs_a_good_line_or_crashes_the_parser(lines):
     file = DismissalFile.parse(b"\n".join([line(reason="good").encode(), *lines]), "file")
     assert file.mutes[0].reason == "good"
     assert all(each.id and isinstance(each.mute.quote, str) for each in file.dismissals)
+
+
+def test_on_a_pull_request_the_team_s_file_counts_from_the_base(repo, github, model, reviewer):
+    model.finds(the_bug())
+    team = github.repository("acme/team", {"orders.py": BEFORE, SHARED_FILE: line()})
+    alone = github.repository("acme/alone", {"orders.py": BEFORE})
+    for pull, shown in (
+        (team.open_pull({"orders.py": AFTER}), 0),
+        (alone.open_pull({"orders.py": AFTER, SHARED_FILE: line()}), 1),
+    ):
+        assert len(repo.run("review", pull.name, "--json").json["findings"]) == shown
+        assert len(reviewer.handle(pull).review.findings) == shown
+        assert state_of(pull).history.mutes == ()

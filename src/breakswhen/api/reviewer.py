@@ -113,19 +113,16 @@ class Reviewer:
         except Refusal as refusal:
             return Review("failed", reasons=(refusal.in_full,))
 
-    @contextmanager
-    def open(self, target: Target | None = None, *, intent: str = "") -> Iterator[ReviewJob]:
+    def open(self, target: Target | None = None, *, intent: str = "") -> AbstractContextManager[ReviewJob]:
         """A job for `target`, with this machine's history and this clone's dismissals. It blocks.
 
         With no target it is the uncommitted work or, if there is none, the branch since the default branch.
         """
-        line_of_work = self._line_of_work(target)
-        base = None if target else local.unsettled_base(self.git(), line_of_work)
-        with self._open_change(Uncommitted(base) if base else target) as opened:
-            change = (
-                replace(opened, label=f"this branch since {base}", default_branch=base) if base else opened
-            )
-            yield self.with_local_history(self.prepare(change, intent=intent), line_of_work)
+        if isinstance(target, PullRequestRef):
+            from breakswhen.api.pull_requests import open_address
+
+            return open_address(self, target.address, intent=intent)
+        return self._open_local(target, intent)
 
     def prepare(
         self,
@@ -248,6 +245,15 @@ class Reviewer:
             return self.git()
         return None
 
+    @contextmanager
+    def _open_local(self, target: Target | None, intent: str) -> Iterator[ReviewJob]:
+        line_of_work = self._line_of_work(target)
+        base = None if target else local.unsettled_base(self.git(), line_of_work)
+        with self._open_change(Uncommitted(base) if base else target) as change:
+            if base:
+                change = replace(change, label=f"this branch since {base}", default_branch=base)
+            yield self.with_local_history(self.prepare(change, intent=intent), line_of_work)
+
     def _open_change(self, target: Target | None) -> AbstractContextManager[Change]:
         match target:
             case None:
@@ -270,7 +276,7 @@ class Reviewer:
 
     def _line_of_work(self, target: Target | None) -> str:
         """A branch's work tree, index and commits share one history, so moving work between them is free."""
-        if isinstance(target, Patch | PullRequestRef):
+        if isinstance(target, Patch):
             return f"{self.directory} patch"
         git, head = self.git(), target.head if isinstance(target, Commits) else "HEAD"
         return f"{git.directory} {git.attempt('rev-parse', '--symbolic-full-name', head).stdout!r}"

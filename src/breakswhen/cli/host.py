@@ -4,10 +4,10 @@ import os
 import posixpath
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -25,9 +25,6 @@ from breakswhen.secrets import Masker
 from breakswhen.settings import Settings, Sources
 from breakswhen.text import decode
 from breakswhen.trace import Listener, Trace, json_lines
-
-if TYPE_CHECKING:
-    from breakswhen.engines import Gateway
 
 _MAX_INTENT_BYTES = 1_000_000
 _IMPLIED = {
@@ -64,9 +61,6 @@ class Host:
     @property
     def trace(self) -> Trace:
         return self.reviewer.trace
-
-    def gateway(self, settings: Settings) -> "Gateway":
-        return self.reviewer.gateway(settings)
 
     def masked(self, review: Review) -> Review:
         """`review` for a report: masked, and naming this command's flags."""
@@ -127,18 +121,8 @@ def target_of(options: Options) -> Target | None:
     return named_target(base=base, head=head, staged=staged, diff=patch, pull_request=options["target"])
 
 
-@contextmanager
-def open_job(host: Host, options: Options) -> Iterator[ReviewJob]:
-    target = target_of(options)
-    if options["target"]:
-        from breakswhen.cli.pull_request import open_pull_request
-
-        with open_pull_request(host, options["target"], yes=bool(options.get("yes"))) as change:
-            job = host.reviewer.prepare(change, intent=intent_of(options))
-            yield host.reviewer.with_local_history(job, change.label)
-        return
-    with host.reviewer.open(target, intent=intent_of(options)) as job:
-        yield job
+def open_job(host: Host, options: Options) -> AbstractContextManager[ReviewJob]:
+    return host.reviewer.open(target_of(options), intent=intent_of(options))
 
 
 def intent_of(options: Options) -> str:

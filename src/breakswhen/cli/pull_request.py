@@ -4,13 +4,12 @@ import asyncio
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date
 
 import click
 
-from breakswhen.api.pull_requests import open_address, open_job, open_repository
-from breakswhen.change import Change, Git
+from breakswhen.api.pull_requests import open_job, open_repository
+from breakswhen.change import Git
 from breakswhen.cli.host import Host, intent_of
 from breakswhen.cli.options import Options, is_for_machines
 from breakswhen.findings import Review
@@ -41,12 +40,6 @@ def review_pull_requests(host: Host, options: Options) -> Iterator[Review]:
                 yield review
     except OwnerDenied as denied:
         yield Review("skipped", str(address), (str(denied),))
-
-
-@contextmanager
-def open_pull_request(host: Host, spec: str, *, yes: bool = False) -> Iterator[Change]:
-    with open_address(host.reviewer, spec) as job:
-        yield job.change
 
 
 def repository_activity(host: Host, repo: str, since: date | None) -> Activity:

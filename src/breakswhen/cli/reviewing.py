@@ -34,7 +34,6 @@ _CLASHES = (
     ("commit", "apply_fixups"),
     ("diff", "apply_fixups"),
     ("commit", "paths"),  # The rest of the commit would go unreviewed.
-    ("intent", "post"),
     ("intent", "all_open"),
 )
 _RIVAL_TARGETS = (
