@@ -134,5 +134,5 @@ MASKED_ONLY = (
 )
 """Shapes that are often harmless, or too loose to accuse anyone."""
 
-PUBLISHED = ("EXAMPLE", "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1")
-"""Parts of keys that providers publish: AWS's examples, and that of Azure's storage emulator."""
+PUBLISHED = ("EXAMPLE", "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1", "16C7e42F292c6912E7710c838347Ae17")
+"""Parts of keys that providers publish: AWS's examples, Azure's storage emulator's, and GitHub's example."""
