@@ -6,6 +6,8 @@ import random
 
 import pytest
 
+from support.bot import REFUND, summary
+
 WORD = "".join(filter(str.isalnum, base64.b64encode(random.Random(6).randbytes(300)).decode()))
 TOKEN, OTHER = ("ghp" + "_" + WORD[start : start + 36] for start in (0, 40))
 INSTALLATION = "ghs" + f"_12345_eyJ{WORD[:20]}.eyJ{WORD[20:60]}.{WORD[60:103]}"
@@ -102,3 +104,17 @@ def test_a_branch_is_not_accused_of_a_token_that_its_base_had(repo):
     repo.git("commit", "-qm", "Move it")
     repo.commit({"new.py": "TOKEN = None\n"})
     assert secrets(repo, "--base", "main") == []
+
+
+def test_on_a_pull_request_the_summary_names_the_commit_until_the_branch_is_rewritten(reviewer, refund_pull):
+    reviewer.handle(refund_pull)
+    refund_pull.push({"refund.py": f'TOKEN = "{TOKEN}"\n'})
+    commit = refund_pull.head[:10]
+    refund_pull.push({"refund.py": REFUND})
+
+    [found] = reviewer.handle(refund_pull).review.findings
+    assert (found.rule, commit in found.claim) == ("secret-in-history", True)
+    assert (commit in summary(refund_pull), TOKEN in summary(refund_pull)) == (True, False)
+
+    refund_pull.force_push()
+    assert reviewer.handle(refund_pull).review.findings == ()
