@@ -279,12 +279,8 @@ class UnitResult:
 class History:
     """What earlier rounds leave to the next one."""
 
-    key: str = ""
-    """A digest of the models, prompts, guidelines and settings under which `seen` holds."""
     trees: str = ""
     """A digest of all the inputs of the last round, if that round was complete."""
-    seen: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """For each file, the fingerprints of its reviewed hunks."""
     findings: tuple[Finding, ...] = ()
     """Those still open, under the floors or not."""
     hidden: tuple[Hidden, ...] = ()

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from breakswhen.engines import Gateway
-from breakswhen.review.pipeline import review
+from breakswhen import Reviewer
 from breakswhen.settings import Sources
 from support.bugs import aws_key
 from support.proofs import RIGHT, SHOWS_IT, WRONG, draft, zero_refund
@@ -140,7 +139,8 @@ def test_code_from_a_fork_is_never_run(prover, repo, model, env):
     model.finds(zero_refund())
     settings = Sources.read(env, {"prove": True, "scan": False, "cache": False}).settings()
     with repo.change() as change:
-        result = asyncio.run(review(replace(change, fork=True), settings, Gateway(settings, env)))
+        job = Reviewer(repo.path, environ=env).prepare(replace(change, fork=True), settings)
+        result = asyncio.run(job.review())
     assert result.findings[0].proof.detail == "code from a fork is never run"
     assert len(model.requests) == 1
 

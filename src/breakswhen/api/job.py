@@ -40,7 +40,7 @@ class ReviewJob:
         from breakswhen.review import pipeline
 
         inputs = (self.change, self.settings, self.history, self.briefing)
-        review = await pipeline.run(*inputs, gateway=self.gateway, environ=self.environ, trace=self.trace)
+        review = await pipeline.review(*inputs, gateway=self.gateway, environ=self.environ, trace=self.trace)
         review = replace(review, notes=(*self.notes, *review.notes))
         return replace(review, notes=(*review.notes, *self.save(review)))
 

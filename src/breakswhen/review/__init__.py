@@ -1,1 +1,1 @@
-"""The one pipeline, which `pipeline.review` lays out, and what builds on its results."""
+"""The one pipeline, which `pipeline.review` lays out."""

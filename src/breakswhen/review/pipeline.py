@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from breakswhen.change import Change
 from breakswhen.engines import Gateway, QuotaError
@@ -34,21 +33,6 @@ class _Round:
 
 
 async def review(
-    change: Change, settings: Settings, gateway: Gateway, history: History | None = None, **briefing: Any
-) -> Review:
-    given = Briefing(**{name: value for name, value in briefing.items() if value is not None})
-    return await run(
-        change,
-        settings,
-        history or History(),
-        given,
-        gateway=gateway,
-        environ=gateway.environ,
-        trace=gateway.trace,
-    )
-
-
-async def run(
     change: Change,
     settings: Settings,
     history: History,

@@ -3,11 +3,9 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from breakswhen.budget import Usage, estimate_tokens
-from breakswhen.change import Change
-from breakswhen.engines import Gateway, Request
+from breakswhen.engines import Request
 from breakswhen.findings import Finding, History, UnitResult
 from breakswhen.review.checks.free import basic_findings
 from breakswhen.review.checks.places import Code, hunks_at
@@ -17,10 +15,9 @@ from breakswhen.review.history.identity import earlier_selves
 from breakswhen.review.history.results import reusable
 from breakswhen.review.prompt import Prompt, Prompter
 from breakswhen.review.reply import Reply
-from breakswhen.review.setup import Briefing, Setup
+from breakswhen.review.setup import Setup
 from breakswhen.review.units import UNIT_TOKENS, Parts, split
-from breakswhen.scanners import Scanned, learn_secrets, scan
-from breakswhen.settings import Settings
+from breakswhen.scanners import Scanned, scan
 
 _SMALLEST_UNIT = 200
 
@@ -55,26 +52,8 @@ class Plan:
         texts = [request.instructions + request.input + request.task for request in self.requests]
         return Usage(len(texts), sum(map(estimate_tokens, texts)))
 
-    @property
-    def units(self) -> tuple[Prompt, ...]:
-        return self.prompts
 
-
-async def plan(
-    change: Change, settings: Settings, gateway: Gateway, history: History | None = None, **briefing: Any
-) -> Plan:
-    await learn_secrets(change, settings, gateway.environ)
-    setup = Setup.of(
-        change,
-        settings,
-        gateway,
-        Briefing(**{k: v for k, v in briefing.items() if v is not None}),
-        sending=False,
-    )
-    return await plan_for(setup, history or History(), gateway.environ)
-
-
-async def plan_for(setup: Setup, history: History, environ: Mapping[str, str] = {}) -> Plan:
+async def plan_for(setup: Setup, history: History, environ: Mapping[str, str]) -> Plan:
     """Run the exact tools, and find out which units have a stored result that still holds."""
     change, scope, settings = setup.change, setup.scope, setup.settings
 

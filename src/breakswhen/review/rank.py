@@ -32,7 +32,7 @@ def rank(review: Review, settings: Settings) -> Review:
         findings=tuple(shown),
         hidden=(*hidden, *review.hidden),
         tripped=any(trips(each, settings) for each in (*shown, *unmuted)),
-        hides_important=any(_is_serious(each, settings) for each in unmuted),
+        hides_important=any(is_serious(each, settings) for each in unmuted),
         history=replace(history, findings=tuple(everything), last_number=next(numbers) - 1),
     )
 
@@ -63,10 +63,11 @@ def trips(finding: Finding, settings: Settings) -> bool:
 def has_lost(hidden: Iterable[Hidden], settings: Settings) -> bool:
     """Whether a finding that is serious, or would trip the gate, could not be read or placed."""
     lost = (each.finding for each in hidden if each.lost)
-    return any(_is_serious(each, settings) or trips(each, settings) for each in lost)
+    return any(is_serious(each, settings) or trips(each, settings) for each in lost)
 
 
-def _is_serious(finding: Finding, settings: Settings) -> bool:
+def is_serious(finding: Finding, settings: Settings) -> bool:
+    """Whether it is likely enough to be shown, and more than a nit."""
     return finding.severity.is_serious and _is_credible(finding, settings)
 
 

@@ -70,6 +70,13 @@ class Replacement(BaseModel):
     replacement: str
 
 
+# An empty quote has no place in the file, so a fix whose other edits cannot be read is withheld whole.
+_UNREADABLE = (Replacement(quote="", replacement=""),)
+Replacements = Annotated[
+    tuple[Replacement, ...], BeforeValidator(lambda edits: edits or ()), _or_else(_UNREADABLE)
+]
+
+
 class Suspicion(BaseModel):
     file: str
     line: Number = None
@@ -80,7 +87,7 @@ class Suspicion(BaseModel):
     severity: Annotated[Severity, BeforeValidator(_severity)]
     confidence: Annotated[float, BeforeValidator(_confidence)]
     fix: Annotated[str | None, _or_else(None)] = None
-    more_edits: Annotated[tuple[Replacement, ...], _or_else(())] = ()
+    more_edits: Replacements = ()
     cwe: Number = None
     rule: Number = None
     same_as: Number = None

@@ -14,7 +14,7 @@ from breakswhen.review.history.closing import reconcile
 from breakswhen.review.overview import combined
 from breakswhen.review.plan import Plan
 from breakswhen.review.prompt import Prompt
-from breakswhen.review.rank import has_lost
+from breakswhen.review.rank import has_lost, is_serious, muting
 from breakswhen.review.setup import Setup
 from breakswhen.review.verify import refute
 from breakswhen.trace import Trace
@@ -57,6 +57,9 @@ async def review_unit(
     said_fixed = {number for numbers in said for number in numbers} if said or not is_whole else None
     joined = reconcile(verified.findings, prompt.still_open, said_fixed, proofs_pass, plan.edits)
 
+    if len(plan.prompts) > 1:
+        _tell_early(joined.findings, plan, trace)
+
     looks = [*(look for each in answers for look in each.looks), *verified.looks]
     quick_keys = {each.prompt.key for each in asked if each.could_not_look}
     result = UnitResult(
@@ -71,6 +74,13 @@ async def review_unit(
     )
     is_reusable = is_whole and not verified.notes and not has_lost(hidden, setup.settings)
     return Reviewed(result, is_reusable, tuple(asked), joined.silenced, verified.notes)
+
+
+def _tell_early(findings: Sequence[Finding], plan: Plan, trace: Trace) -> None:
+    """A large review takes minutes, and the user can start on these meanwhile."""
+    for each in findings:
+        if is_serious(each, plan.setup.settings) and not muting(each, plan.prompter.mutes):
+            trace("found", text=f"{each.severity} {each.file}:{each.line or ''} {each.claim}")
 
 
 async def _verified(findings: Sequence[Finding], setup: Setup, trace: Trace) -> _Verified:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from breakswhen.change import Change
 from breakswhen.engines import Model, Request
 from breakswhen.evidence import Looker
 from breakswhen.findings import Finding, Look
@@ -53,15 +52,6 @@ async def refute(
         for number in range(1, len(findings) + 1)
     ]
     return rulings, [*around, *answer.looks]
-
-
-async def verify(
-    findings: Sequence[Finding], change: Change, model: Model, *, objection: str = ""
-) -> list[Ruling]:
-    return (await refute(findings, model, Looker(change, (), ()), objection=objection))[0]
-
-
-Verdict = Ruling
 
 
 def _case(number: int, finding: Finding, code: str) -> str:

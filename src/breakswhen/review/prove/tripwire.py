@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from breakswhen.evidence.grammar import Rule, Text, any_kind, find_nodes
+from breakswhen.evidence.languages import is_component, language_for
 from breakswhen.review.prove.sandbox import TRIPWIRE
 
 
@@ -63,12 +63,7 @@ _NODE = _Syntax(
     f';globalThis.process.getBuiltinModule("fs").truncateSync("{TRIPWIRE}", 1)',
     own_line=False,
 )
-_LANGUAGES = {
-    ".py": ("python", _PYTHON),
-    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), ("javascript", _NODE)),
-    **dict.fromkeys((".ts", ".mts", ".cts"), ("typescript", _NODE)),
-    ".tsx": ("tsx", _NODE),
-}
+_SYNTAX = {"python": _PYTHON, "javascript": _NODE, "typescript": _NODE, "tsx": _NODE}
 # A docstring and "use strict" count only where they come first.
 _LONE_STRING = {"kind": "expression_statement", "has": any_kind("string")}
 # The parser gives no columns. A statement follows one of these, and a mention in a comment seldom does.
@@ -81,11 +76,11 @@ def with_tripwire(path: str, data: bytes, line: int | None, *, exact: bool = Tru
     Unless `exact`, it stands at the start of the function whose body holds that line.
     None for a file in another language, or with no such statement.
     """
-    if not (language := _LANGUAGES.get(PurePosixPath(path).suffix)):
+    language = language_for(path)
+    if not language or is_component(path) or not (syntax := _SYNTAX.get(language.name)):
         return None
-    grammar, syntax = language
     text = data.decode("utf-8-sig", errors="replace")
-    places = _places(Text(grammar, text), syntax)
+    places = _places(Text(language.name, text), syntax)
     chosen = (_statement if exact else _function_entry)(line - 1, places) if line else None
     if not (place := chosen or min(places["top"], default=None)):
         return None

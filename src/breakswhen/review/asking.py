@@ -1,3 +1,0 @@
-from breakswhen.review.dispatch import AT_ONCE
-
-__all__ = ["AT_ONCE"]
