@@ -59,10 +59,10 @@ def test_a_reply_with_wrapping_is_read(buggy, model, text):
 )
 def test_an_unusable_reply_gets_one_more_try_and_is_never_stored(buggy, model, text):
     model.replies_with(text)
-    run = buggy.run("--json", "--fail-on", "blocking")
+    run = buggy.run("--json", "--quick", "--fail-on", "blocking")
     assert (run.exit_code, run.json["status"], len(model.requests)) == (3, "failed", 2)
     model.finds(the_bug())
-    assert len(buggy.run("--json").json["findings"]) == 1
+    assert len(buggy.run("--json", "--quick").json["findings"]) == 1
 
 
 def test_a_model_that_spent_its_room_on_thinking_gets_more(buggy, model):

@@ -8,14 +8,30 @@ from pathlib import Path
 import pytest
 
 from support.bugs import the_bug
+from support.model import look
 from support.model_apis import Said
 from support.model_providers import KEY
 from support.programs import program
 
 pytestmark = pytest.mark.programs
 
-WHOLE_BUG = the_bug(cwe=None, rule=None, same_as=None)
-REVIEW = {"findings": [WHOLE_BUG], "fixed": [], "summary": "", "risk": "low", "effort": 1, "walkthrough": []}
+READ = look("read", "orders.py", pattern="", start=0, end=0)
+
+
+def in_full(request, **fields):
+    """Claude Code checks a reply against the schema, in which every field is required."""
+    [tool] = request.body["tools"]
+    schema = tool["input_schema"]
+
+    def filled(node, given):
+        node = schema["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
+        if "properties" in node:
+            return {name: filled(child, given.get(name)) for name, child in node["properties"].items()}
+        if node.get("type") == "array":
+            return [filled(node["items"], each) for each in given or ()]
+        return {"string": "", "integer": 0}.get(node.get("type")) if given is None else given
+
+    return Said(tool=tool["name"], arguments=filled(schema, fields))
 
 
 @pytest.fixture
@@ -61,7 +77,7 @@ def run_plainly(repo, *argv):
 
 
 def test_claude_reviews_on_its_own_login_with_no_tools(buggy, model, claude, proxy):
-    model.calls_tool("StructuredOutput", **REVIEW)
+    model.answers(lambda request: in_full(request, findings=[the_bug()]))
     report = buggy.run("--json").json
     [request] = model.requests
     assert (report["status"], len(report["findings"])) == ("complete", 1)
@@ -71,18 +87,18 @@ def test_claude_reviews_on_its_own_login_with_no_tools(buggy, model, claude, pro
     assert KEY not in str(request.headers)
 
 
-def test_claude_with_tools_reads_only_the_export_and_runs_nothing(buggy, model, claude, ran, tmp_path):
-    (tmp_path / "private.txt").write_text("outside the export")
+def test_claude_looks_only_through_us_and_runs_nothing(buggy, model, claude, ran, tmp_path):
+    (tmp_path / "private.txt").write_text("outside the tree")
     buggy.edit("mention.py", f"# See @{tmp_path}/private.txt\n")
     model.calls_tool("Read", file_path=str(tmp_path / "private.txt"))
-    model.calls_tool("Grep", pattern="prices|touch|outside", output_mode="content")
-    model.calls_tool("Bash", command=f"touch {ran}/shell")
-    model.calls_tool("StructuredOutput", **REVIEW)
-    assert buggy.run("--json", "--agent").json["status"] == "complete"
-    last = model.requests[-1]
-    assert {tool["name"] for tool in last.body["tools"]} == {"Read", "Grep", "Glob", "StructuredOutput"}
-    assert "orders.py:1:def total" in last.text
-    assert "outside the export" not in last.text
+    model.answers(lambda request: in_full(request, looks=[READ]))
+    model.answers(lambda request: in_full(request, findings=[the_bug()]))
+    report = buggy.run("--json", "--agent").json
+    assert (report["status"], len(report["findings"]), report["usage"]["calls"]) == ("complete", 1, 2)
+    assert "What you asked to see" in model.requests[-1].text
+    for request in model.requests:
+        assert [tool["name"] for tool in request.body["tools"]] == ["StructuredOutput"]
+        assert "outside the tree" not in request.text
     assert list(ran.iterdir()) == []
 
     model.finds()
@@ -90,19 +106,9 @@ def test_claude_with_tools_reads_only_the_export_and_runs_nothing(buggy, model, 
     assert {path.name for path in ran.iterdir()} == {"hook", "mcp"}
 
 
-def test_claude_out_of_turns_is_asked_for_its_answer(buggy, model, claude):
-    looking, answering = (
-        Said(tool="Glob", arguments={"pattern": "*"}),
-        Said(tool="StructuredOutput", arguments=REVIEW),
-    )
-    model.answers(lambda request: looking if len(request.body["tools"]) > 1 else answering)
-    report = buggy.run("--json", "--agent", "--max-steps", "1").json
-    assert (report["status"], len(report["findings"])) == ("partial", 1)
-
-
 def test_claude_leaves_retries_to_the_gateway(buggy, model, claude):
     model.fails_with(429)
-    model.calls_tool("StructuredOutput", **REVIEW)
+    model.answers(lambda request: in_full(request, findings=[the_bug()]))
     assert buggy.run("--json", "--debug").json["status"] == "complete"
     assert '"event": "retry"' in (buggy.path / "breakswhen-debug.jsonl").read_text()
 
@@ -110,11 +116,13 @@ def test_claude_leaves_retries_to_the_gateway(buggy, model, claude):
 def test_codex_reviews_on_its_own_login_with_no_shell_and_no_mcp_server(buggy, model, codex, ran, proxy):
     (ran.parent / "private.txt").write_text("outside the folder")
     model.calls_tool("exec_command", cmd=f"cat {ran.parent}/private.txt")
-    model.replies_with(REVIEW)
+    model.looks(READ)
+    model.finds(the_bug())
     report = buggy.run("--json", "--agent").json
     assert (report["status"], len(report["findings"])) == ("complete", 1)
     assert report["usage"]["input_tokens"] == sum(len(request.text) // 4 for request in model.requests)
     assert "outside the folder" not in model.requests[1].text
+    assert "What you asked to see" in model.requests[2].text
     assert "unsupported call" in model.requests[1].text
     assert (model.requests[0].headers["authorization"], proxy.asked) == ("Bearer login", [])
     assert list(ran.iterdir()) == []
@@ -128,7 +136,7 @@ def test_codexs_patch_tool_can_neither_write_a_file_nor_check_a_guess(buggy, mod
     for guess in ("right", "wrong"):
         patch = f"*** Begin Patch\n*** Update File: {tmp_path}/private.txt\n@@\n-{guess}\n+x\n*** End Patch"
         model.answers(lambda _, patch=patch: Said(tool="apply_patch", arguments=patch))
-    model.replies_with(REVIEW)
+    model.finds(the_bug())
     assert buggy.run("--model", "codex-cli:gpt-5.5").exit_code == 0
     first, second = (item["output"] for item in model.requests[-1].body["input"] if "output" in item)
     assert first == second

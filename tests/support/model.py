@@ -97,6 +97,7 @@ class ModelServer(ThreadingHTTPServer):
         self.replies_with({"looks": list(looks)})
 
     def calls_tool(self, name, /, **arguments):
+        """For an agent program, which has tools of its own."""
         self.answers(lambda request: Said(tool=name, arguments=arguments))
 
     def fails_with(self, status, headers=None, body=None):

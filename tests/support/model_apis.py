@@ -4,9 +4,10 @@ import json
 import struct
 import zlib
 from dataclasses import dataclass
+from itertools import pairwise
 
 SIGNATURE = "c2lnbmVkLXJlYXNvbmluZw=="
-"""Goes out with each tool call. Like the real providers, the server wants it back in later turns."""
+"""Signs a reply's reasoning. Like the real providers, the server wants it back in later turns."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ class Chat:
 
     def read(self, body, headers):
         """Check the request, and return its schema and the part that holds the prompt."""
-        assert body["messages"][-1]["role"] in ("user", "tool")
+        assert body["messages"][-1]["role"] == "user"
+        roles = [message["role"] for message in body["messages"][1:]]
+        assert all(one != other for one, other in pairwise(roles)), "roles must alternate"
         assert len({"max_tokens", "max_completion_tokens"} & set(body)) == 1, "one output limit"
         schema = dig(body, "response_format", "json_schema", "schema")
         require_strict(schema)
@@ -70,16 +73,11 @@ class Chat:
 
     def write(self, said, path, body):
         assert body["stream"]
-        last = {}
-        if said.tool:
-            function = {"name": said.tool, "arguments": json.dumps(said.arguments)}
-            call = {"index": 0, "id": f"call_{said.input_tokens}", "type": "function", "function": function}
-            last = {"tool_calls": [call], "reasoning_content": SIGNATURE}
         reason = said.reason("stop", "length", "tool_calls", "content_filter")
         usage = {"prompt_tokens": said.input_tokens, "completion_tokens": said.output_tokens}
         chunk = {"id": "chat", "object": "chat.completion.chunk", "created": 1, "model": body["model"]}
         choices = [{"delta": {"content": piece}} for piece in said.pieces] + [
-            {"delta": last, "finish_reason": reason}
+            {"delta": {}, "finish_reason": reason}
         ]
         events = [chunk | {"choices": [{"index": 0} | choice]} for choice in choices]
         if body.get("stream_options"):
@@ -207,8 +205,7 @@ class Gemini:
 
     def write(self, said, path, body):
         signed = {"thoughtSignature": SIGNATURE} if said.reasons else {}
-        call = {"functionCall": {"name": said.tool, "args": said.arguments}, "thoughtSignature": SIGNATURE}
-        content = {"role": "model", "parts": [call if said.tool else {"text": said.text} | signed]}
+        content = {"role": "model", "parts": [{"text": said.text} | signed]}
         usage = {"promptTokenCount": said.input_tokens, "candidatesTokenCount": said.output_tokens}
         reply = {
             "candidates": [
@@ -231,9 +228,6 @@ class Ollama:
 
     def write(self, said, path, body):
         first, message = ({"role": "assistant", "content": piece} for piece in said.pieces)
-        if said.tool:
-            call = {"function": {"name": said.tool, "arguments": said.arguments}}
-            message |= {"tool_calls": [call], "thinking": SIGNATURE}
         usage = {"prompt_eval_count": said.input_tokens, "eval_count": said.output_tokens}
         events = (
             {"message": first, "done": False},

@@ -6,12 +6,11 @@ from breakswhen.engines.model import Model
 from breakswhen.engines.request import (
     Answer,
     CannotLook,
-    Looker,
+    LookSource,
     ModelError,
     QuotaError,
     Request,
     TooLong,
-    Tools,
 )
 
 __all__ = [
@@ -20,14 +19,13 @@ __all__ = [
     "Completion",
     "Engine",
     "Gateway",
-    "Looker",
+    "LookSource",
     "Model",
     "ModelError",
     "Panel",
     "QuotaError",
     "Request",
     "TooLong",
-    "Tools",
     "Turn",
     "as_text",
 ]

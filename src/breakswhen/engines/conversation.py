@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Generic
 
 from breakswhen.engines import looks
 from breakswhen.engines.client import GatewayState
 from breakswhen.engines.engine import Message, Prompt, Turn
 from breakswhen.engines.pricing import Pricing
-from breakswhen.engines.request import Answer, Looker, ModelError, ReplyT, Request, TooLong
+from breakswhen.engines.request import Answer, LookSource, ModelError, ReplyT, Request, TooLong
 from breakswhen.engines.turns import Exchange, Responder
 from breakswhen.errors import Refusal
 from breakswhen.findings import Look, squeeze
@@ -46,7 +46,7 @@ class Conversation(Generic[ReplyT]):
                 exchange = await self._accepted(await self._look_until_answered(prompt))
         finally:
             self.state.budget.earmark(self, None)
-        return Answer(exchange.reply.answer, exchange.model, tuple(self.shown), bool(exchange.turn.closing))
+        return Answer(exchange.reply.answer, exchange.model, tuple(self.shown))
 
     async def _look_until_answered(self, prompt: Prompt) -> Exchange:
         if not (looker := self.request.looker):
@@ -60,7 +60,7 @@ class Conversation(Generic[ReplyT]):
             exchange = await self._go_on(list(self._options(exchange, results, rounds)))
         return exchange
 
-    async def _show(self, looker: Looker, exchange: Exchange) -> dict[Look, str]:
+    async def _show(self, looker: LookSource, exchange: Exchange) -> dict[Look, str]:
         fresh = [look for look in dict.fromkeys(exchange.reply.looks) if look and look not in self.shown]
         if not (wanted := fresh[: looks.MOST_IN_A_ROUND]):
             return {}
@@ -116,7 +116,7 @@ class Conversation(Generic[ReplyT]):
         if accept and (complaint := accept(first.reply.answer)):
             again = f"{self.state.masker.mask(complaint)}\n\nGive your whole answer again, with that mended."
             with suppress(ModelError, Refusal):
-                second = await self._respond(replace(first.followed_by(again), closing=first.turn.closing))
+                second = await self._respond(first.followed_by(again))
                 return first if accept(second.reply.answer) else second
         return first
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, InitVar, dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from breakswhen.budget import Usage, estimate_tokens
 from breakswhen.engines.looks import how_to_look, with_looks
-from breakswhen.engines.request import ModelError, Request, Tools
+from breakswhen.engines.request import ModelError, Request
 from breakswhen.engines.schema import strict_schema
 
 NOTHING = Usage()
@@ -29,7 +29,6 @@ class Prompt:
     reply_type: type[BaseModel]
     date: str
     shares_prefix: bool
-    tools: Tools | None
     rounds: int | None
     """The most rounds of looks, or None if the request has no looker."""
     export: Callable[[], AbstractContextManager[Path]] | None
@@ -45,10 +44,9 @@ class Prompt:
             request.reply_type,
             datetime.now(UTC).date().isoformat(),
             request.shares_prefix,
-            request.tools,
             request.rounds if request.looker else None,
-            request.tools.export if request.tools else request.export,
-            request.tools.tree_id if request.tools else request.export_id,
+            request.export,
+            request.export_id,
         )
 
     @cached_property
@@ -71,7 +69,7 @@ class Prompt:
 
     @property
     def content(self) -> tuple[object, ...]:
-        """All that makes it the same question on another day."""
+        """What a stored reply is keyed by: everything but the date."""
         return self.instructions, self.input, self.task, self.schema, self.export_id
 
 
@@ -82,15 +80,6 @@ def as_text(request: Request[Any]) -> str:
 
 
 @dataclass(frozen=True)
-class ToolCall:
-    """A model's wish to use a tool. Its arguments are JSON, unchecked."""
-
-    name: str
-    arguments: str
-    id: str = ""
-
-
-@dataclass(frozen=True)
 class Completion:
     """What a model sent back, unchecked."""
 
@@ -98,18 +87,8 @@ class Completion:
     usage: Usage | None
     """None if the provider did not say."""
     cut_off: bool = False
-    out_of_steps: bool = False
-    calls: tuple[ToolCall, ...] = ()
     message: Any = None
     """In the engine's own form. It goes back unchanged, because providers sign their reasoning."""
-
-
-@dataclass(frozen=True)
-class Step:
-    """An earlier turn of a tool loop, with the result of each of its calls."""
-
-    reply: Completion
-    results: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -120,7 +99,7 @@ class Message:
     model: str | None = None
     """The model that said it, or None if we did."""
     completion: Completion | None = None
-    """A reply as it came, unless it came from the store."""
+    """A reply as it came, if it may be sent back so."""
     correction: bool = False
     """Whether it only asks for a second try, after a reply that was unusable and is left out."""
 
@@ -136,23 +115,16 @@ class Turn:
     prompt: Prompt
     messages: tuple[Message, ...] = ()
     may_look: bool = False
-    steps: tuple[Step, ...] = ()
-    closing: str = ""
-    """Last words, after which no tool may be called."""
     more_room: bool = False
+    """Whether the last reply was cut off, so that this one gets a higher output limit."""
     started: Callable[[], None] = lambda: None
     """Tells requests with the same prefix that the provider has now cached it."""
-
-    @property
-    def tools(self) -> Tools | None:
-        """Those that may still be called."""
-        return None if self.closing else self.prompt.tools
 
     @property
     def text(self) -> str:
         """The whole conversation, for an engine that takes one message."""
         said = (f"You replied:\n{each.text}" if each.model else each.text for each in self.messages)
-        return "\n\n".join(filter(None, (self.prompt.user, *said, self.closing)))
+        return "\n\n".join((self.prompt.user, *said))
 
     @property
     def as_one_message(self) -> str:
@@ -173,36 +145,33 @@ class Turn:
         return Usage(1, sent, estimate_tokens(reply), cache_read_tokens=repeated)
 
 
+@dataclass(eq=False)
 class Failure(ModelError):
-    """One attempt failed, and this is what the gateway needs to know about it."""
+    """One attempt at a call failed. Its fields decide what is tried next."""
 
-    def __init__(
-        self,
-        message: str,
-        *,
-        remedy: str | None = None,
-        passing: bool = False,
-        retry_after: float | None = None,
-        quota: bool = False,
-        declined: bool = False,
-        bad_shape: bool = False,
-        usage: Usage | None = NOTHING,
-    ) -> None:
-        super().__init__(message, remedy=remedy)
-        self.passing = passing
-        """Whether the same request may work a little later."""
-        self.retry_after = retry_after
-        self.quota = quota
-        self.declined = declined
-        """Whether the model or a filter refused the content, which another model may accept."""
-        self.bad_shape = bad_shape
-        """Whether the server refused the schema or the form of the conversation."""
-        self.usage = usage
-        """What the attempt used: nothing if it never started, None if that is unknown."""
+    message: InitVar[str]
+    _: KW_ONLY
+    remedy: str | None = None
+    status: int | None = None
+    body: str = field(default="", repr=False)
+    """The HTTP status and the server's whole answer, unmasked, if there was one."""
+    passing: bool = False
+    """Whether the same request may work a little later."""
+    retry_after: float | None = None
+    quota: bool = False
+    declined: bool = False
+    """Whether the model or a filter refused the content, which another model may accept."""
+    bad_shape: bool = False
+    """Whether the server refused the schema or the form of the conversation."""
+    usage: Usage | None = NOTHING
+    """What the attempt used: nothing if it never started, None if that is unknown."""
+
+    def __post_init__(self, message: str) -> None:
+        super().__init__(message, remedy=self.remedy)
 
 
 class Engine(Protocol):
-    """It neither masks, retries nor validates: the gateway does those for all."""
+    """Carries one turn to a model. The gateway does the masking, retrying and validating for every engine."""
 
     async def send(self, turn: Turn, allowance: Usage) -> Completion:
         """Stay within `allowance`. Raises `Failure`, `TooLong` or, if it is set up wrongly, `UsageError`."""

@@ -38,7 +38,9 @@ def refusal(
     return Failure(
         message,
         remedy=_remedy(status, message),
-        passing=status in (408, 429) or status >= 500,
+        passing=(status in (408, 429) or status >= 500) and "insufficient_quota" not in str(body),
+        status=status,
+        body=str(body),
         retry_after=retry_after,
         quota=status in (402, 429),
         declined=status in (400, 403) and bool(_FILTERED.search(str(body))),
@@ -56,10 +58,9 @@ def _remedy(status: int, message: str) -> str | None:
 def status_within(body: object) -> int | None:
     """The status of an error that came with the status 200, as a router sends when its upstream fails."""
     match body:
-        case {"error": dict(error)} | {"choices": [{"error": dict(error)}]}:
-            return status_within(error) or 502
-        case {"code": int(code) | str(code)} if re.fullmatch(r"[45]\d\d", str(code)):
-            return int(code)
+        case {"error": error} | {"choices": [{"error": error}]} if error:
+            code = str(error.get("code")) if isinstance(error, dict) else ""
+            return int(code) if re.fullmatch(r"[45]\d\d", code) else 502
     return None
 
 
@@ -78,6 +79,11 @@ def tokens_if_truncated(turn: Turn, completion: Completion) -> int | None:
     # Tokenizers give nearly every word a token or more, however much white space they squeeze.
     too_few = read < min(sent / 2, len(_WORD.findall(text)))
     return read if too_few or read in _CONTEXT_SIZES else None
+
+
+def filtered(why: str, usage: Usage | None) -> Failure:
+    message = f"the provider's content filter stopped the reply ({why or 'no reason given'})"
+    return Failure(message, remedy="name another model in `fallback_models`", declined=True, usage=usage)
 
 
 def too_long(message: str) -> TooLong | None:

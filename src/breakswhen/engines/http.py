@@ -1,9 +1,10 @@
 """The HTTP client that engines share, and what it means when its connection fails."""
 
-import json
 import socket
 import ssl
+import time
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx2
@@ -18,7 +19,7 @@ _PROBE_SECONDS = 60
 
 
 class _Client(httpx2.AsyncClient):
-    """Keeps a silent connection alive, and puts two kinds of odd response into the form that SDKs expect."""
+    """Keeps a silent connection alive, and gives an error that came with the status 200 its own status."""
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         request.extensions["trace"] = _keep_alive
@@ -26,12 +27,8 @@ class _Client(httpx2.AsyncClient):
         if response.status_code != 200 or "application/json" not in response.headers.get("content-type", ""):
             return response
         await response.aread()
-        with suppress(ValueError, TypeError, KeyError):
-            body = response.json()
-            if status := faults.status_within(body):
-                response.status_code = status
-            elif request.url.path.endswith("/chat/completions"):
-                return _as_stream(body, request)
+        with suppress(ValueError):
+            response.status_code = faults.status_within(response.json()) or 200
         return response
 
 
@@ -45,13 +42,6 @@ async def _keep_alive(event: str, details: dict[str, Any]) -> None:
                 connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _PROBE_SECONDS)
 
 
-def _as_stream(completion: dict[str, Any], request: httpx2.Request) -> httpx2.Response:
-    """A small server may ignore `stream`, and send a whole chat completion."""
-    choices = [{"index": 0, "delta": each["message"], **each} for each in completion["choices"]]
-    events = f"data: {json.dumps(completion | {'choices': choices})}\n\ndata: [DONE]\n\n"
-    return httpx2.Response(200, headers={"content-type": "text/event-stream"}, text=events, request=request)
-
-
 def client() -> httpx2.AsyncClient:
     """It honours the proxy variables, the system's certificates and `SSL_CERT_FILE`."""
     try:
@@ -59,6 +49,16 @@ def client() -> httpx2.AsyncClient:
     except (OSError, ValueError, ImportError) as error:
         remedy = "check SSL_CERT_FILE and the proxy variables"
         raise UsageError(f"cannot set up a connection: {error}", remedy=remedy) from error
+
+
+def retry_after(response: httpx2.Response) -> float | None:
+    """The seconds that the server asks us to wait, given as a number or as a date."""
+    stated = response.headers.get("retry-after", "")
+    with suppress(ValueError):
+        return max(0.0, float(stated))
+    with suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(stated).timestamp() - time.time())
+    return None
 
 
 def broken(error: BaseException, *, sent: bool | None = None) -> Failure:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from breakswhen.budget import Budget, Need, Usage, estimate_tokens
 from breakswhen.engines.engine import Prompt, Turn
 from breakswhen.engines.providers import Endpoint
-from breakswhen.engines.tools import describe
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
@@ -31,7 +30,7 @@ _LOOK_INPUT = 3_000
 _LOOK_OUTPUT = 500
 """How many rounds of looks a review typically takes, and the tokens that each adds."""
 _FRAMING = 1_000
-"""Tokens that a provider adds of its own: role markers, and its instructions for tools and schemas."""
+"""Tokens that a provider adds of its own: role markers, and its instructions for the schema."""
 
 
 @dataclass
@@ -96,8 +95,7 @@ class Pricing:
         room = min(filter(None, (self._room(turn), self._ceiling)))
         while room > _LEAST_ROOM and not budget.admits(self._dearest(tokens, room)):
             room = max(_LEAST_ROOM, room * 7 // 8)
-        worst = self._dearest(tokens, room)
-        return _with_share(worst, budget) if turn.tools and self.endpoint.kind == "claude-cli" else worst
+        return self._dearest(tokens, room)
 
     def _dearest(self, tokens: int, room: int) -> Usage:
         plain = Usage(1, tokens, room)
@@ -165,24 +163,11 @@ def _makers_names(name: str) -> Iterator[tuple[str, str]]:
 def input_bound(turn: Turn) -> int:
     """No tokenizer makes more than one token of a byte. What the provider has counted is taken as counted."""
     tokens = len(_text(Turn(turn.prompt)).encode()) + _FRAMING
-    for step in turn.steps:
-        # A reply's usage is filled in with its worst case where the provider gave none.
-        counted = step.reply.usage.tokens if step.reply.usage else tokens
-        tokens = counted + sum(len(result.encode()) for result in step.results) + _FRAMING
     for message in turn.messages:
         counted = message.completion and message.completion.usage and message.completion.usage.tokens
         tokens = counted + _FRAMING if counted else tokens + len(message.text.encode())
-    return tokens + len(turn.closing.encode())
+    return tokens
 
 
 def _text(turn: Turn) -> str:
-    prompt = turn.prompt
-    tools = [describe(function) for function in prompt.tools.functions] if prompt.tools else ""
-    return f"{prompt.system}{turn.text}{json.dumps(prompt.schema)}{tools}"
-
-
-def _with_share(call: Usage, budget: Budget) -> Usage:
-    """An agent that runs its own loop cannot be reserved for turn by turn. It gets half of what is left."""
-    tokens = max(call.tokens, (budget.max_tokens - budget.spent.tokens) // 2)
-    cost = max(call.cost_usd or 0, (budget.max_cost - (budget.spent.cost_usd or 0)) / 2)
-    return replace(call, input_tokens=tokens - call.output_tokens, cost_usd=cost)
+    return f"{turn.prompt.system}{turn.text}{json.dumps(turn.prompt.schema)}"

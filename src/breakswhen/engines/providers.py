@@ -77,8 +77,10 @@ PROVIDERS: Mapping[str, Provider] = {
     "bedrock": Provider(
         "library.bedrock:Bedrock", keys=("AWS_BEARER_TOKEN_BEDROCK",), price_list="aws", hosted=True
     ),
-    "openai-compatible": Provider("library.openai:Compatible", keys=("BREAKSWHEN_API_KEY",), needs_url=True),
-    "ollama": Provider("ollama:Ollama", keys=("OLLAMA_API_KEY",), url_variable="OLLAMA_HOST", billed=False),
+    "openai-compatible": Provider("chat.compatible:Compatible", keys=("BREAKSWHEN_API_KEY",), needs_url=True),
+    "ollama": Provider(
+        "chat.ollama:Ollama", keys=("OLLAMA_API_KEY",), url_variable="OLLAMA_HOST", billed=False
+    ),
     "claude-cli": Provider(
         "programs.claude:Claude", url_variable="ANTHROPIC_BASE_URL", price_list="anthropic", default=""
     ),

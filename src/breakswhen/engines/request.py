@@ -14,19 +14,7 @@ from breakswhen.findings import Look
 ReplyT = TypeVar("ReplyT", bound=BaseModel)
 
 
-@dataclass(frozen=True)
-class Tools:
-    """Read-only ways into the reviewed tree, all masked."""
-
-    functions: Sequence[Callable[..., str]]
-    """For a model that we drive. Their names, signatures and docstrings describe them."""
-    export: Callable[[], AbstractContextManager[Path]]
-    """For an agent with tools of its own: a masked copy on disk."""
-    tree_id: str
-    """Names the content behind both, for the keys of stored replies."""
-
-
-class Looker(Protocol):
+class LookSource(Protocol):
     """Shows a model the parts of the repository that it asks for."""
 
     def show(self, looks: Sequence[Look]) -> Sequence[str]:
@@ -46,8 +34,7 @@ class Request(Generic[ReplyT]):
     """Sent after `input`."""
     shares_prefix: bool = False
     """Whether other requests of this run repeat the prefix, so that caching it pays."""
-    tools: Tools | None = None
-    looker: Looker | None = None
+    looker: LookSource | None = None
     """With one, the model may ask for looks before it answers."""
     rounds: int = 3
     """The most rounds of looks."""
@@ -68,8 +55,6 @@ class Answer(Generic[ReplyT]):
     """The model that answered, which may be a fallback."""
     looks: tuple[Look, ...] = ()
     """All that it was shown."""
-    out_of_steps: bool = False
-    """Whether the tool loop was stopped and asked for what it had so far."""
 
 
 class ModelError(Error):

@@ -7,17 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from breakswhen.budget import Call, Usage
-from breakswhen.engines import tools
 from breakswhen.engines.client import GatewayState, ModelClient
-from breakswhen.engines.engine import Completion, Failure, Message, Step, Turn
+from breakswhen.engines.engine import Completion, Failure, Message, Turn
 from breakswhen.engines.looks import ANSWER_NOW
 from breakswhen.engines.replies import ParsedReply, parse
-from breakswhen.engines.request import CannotLook, ModelError, QuotaError, TooLong, Tools
+from breakswhen.engines.request import CannotLook, ModelError, QuotaError, TooLong
 from breakswhen.engines.schema import Unusable
 from breakswhen.store.cache import Cache, digest
 
 _FORMAT = 2
-_OUT_OF_STEPS = "You have no tool calls left. Give your answer now, with what you have found so far."
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class Exchange:
     reply: ParsedReply
     model: str
     completion: Completion | None = None
-    """None if the reply came from the store."""
+    """The reply as it came, unless it came from the store or holds a secret."""
 
     def followed_by(self, text: str, *, may_look: bool = False) -> Turn:
         reply = Message(self.reply.text, self.model, self.completion)
@@ -108,7 +106,7 @@ class Responder:
         raise kind(str(failure), remedy=failure.remedy) from failure
 
     async def _with_second_try(self, client: ModelClient, turn: Turn, purpose: str) -> Exchange:
-        turn, completion = await self._explore(client, turn, purpose)
+        completion = await client.send(turn, purpose)
         used = completion.usage or Usage()
         try:
             reply = self._read(completion, turn)
@@ -120,24 +118,10 @@ class Responder:
             completion = await client.send(turn, purpose)
             used += completion.usage or Usage()
             reply = self._read_or_fail(client.name, completion, turn)
-        if self._store and not turn.closing:
+        if self._store:
             self._store.put(self._key(turn), json.dumps([client.name, reply.text, vars(used)]).encode())
-        return Exchange(turn, reply, client.name, completion)
-
-    async def _explore(self, client: ModelClient, turn: Turn, purpose: str) -> tuple[Turn, Completion]:
-        """Run the model's tool calls until it answers, or has to."""
-        while True:
-            reply = await client.send(turn, purpose)
-            if not (turn.tools and reply.calls) or reply.cut_off:
-                return replace(turn, closing=_OUT_OF_STEPS) if reply.out_of_steps else turn, reply
-            results = await asyncio.to_thread(self._run_tools, reply, turn.tools)
-            self._state.trace("tools", model=client.name, purpose=purpose, results=results)
-            steps = (*turn.steps, Step(reply, results))
-            spent = len(steps) >= self._state.settings.max_steps
-            turn = replace(turn, steps=steps, closing=_OUT_OF_STEPS if spent else "")
-
-    def _run_tools(self, reply: Completion, offered: Tools) -> tuple[str, ...]:
-        return tuple(self._state.masker.mask(tools.run(call, offered)) for call in reply.calls)
+        holds_secret = self._state.masker.mask(completion.text) != completion.text
+        return Exchange(turn, reply, client.name, None if holds_secret else completion)
 
     def _read(self, completion: Completion, turn: Turn) -> ParsedReply:
         if completion.cut_off:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, cast
 
 import httpx2
@@ -10,14 +10,12 @@ from pydantic_ai import direct, exceptions, messages
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
-from pydantic_ai.tools import ToolDefinition
 
 from breakswhen.budget import Usage
 from breakswhen.engines import faults, http
-from breakswhen.engines.engine import NOTHING, Completion, Failure, Message, ToolCall, Turn
+from breakswhen.engines.engine import NOTHING, Completion, Failure, Message, Turn
 from breakswhen.engines.providers import Endpoint
 from breakswhen.engines.request import ModelError, TooLong
-from breakswhen.engines.tools import describe
 from breakswhen.errors import UsageError
 from breakswhen.settings import Settings
 
@@ -29,8 +27,6 @@ class LibraryEngine(ABC):
     endpoint: Endpoint
     settings: Settings
     environ: Mapping[str, str]
-    refused: set[str] = field(default_factory=set)
-    """Parameters that the endpoint has turned down."""
 
     @abstractmethod
     def connect(self, client: httpx2.AsyncClient) -> Model: ...
@@ -39,17 +35,14 @@ class LibraryEngine(ABC):
         """The provider's own settings."""
         return {}
 
-    def enforces_schema(self, model: Model, turn: Turn) -> bool:
-        return model.profile.get("supports_json_schema_output", False)
-
     async def send(self, turn: Turn, allowance: Usage) -> Completion:
         try:
             async with http.client() as client:
-                return _reply(await self._request(self.connect(client), turn, allowance))
+                return _completion(await self._request(self.connect(client), turn, allowance))
         except exceptions.ModelAPIError as error:
             raise self.failure(error) from error
         except exceptions.ContentFilterError as error:
-            raise Failure(error.message, declined=True, usage=None) from error
+            raise faults.filtered(error.message, None) from error
         except exceptions.UnexpectedModelBehavior as error:
             raise Failure(error.message, usage=None) from error
         except exceptions.UserError as error:
@@ -65,13 +58,15 @@ class LibraryEngine(ABC):
     def failure(self, error: exceptions.ModelAPIError) -> ModelError:
         if isinstance(error, exceptions.ModelContextWindowExceededError):
             return TooLong(faults.words(error.body), remedy=faults.STATE_THE_WINDOW)
+        if isinstance(error, exceptions.ModelSchemaTooComplexError):
+            return Failure(faults.words(error.body), bad_shape=True)
         if isinstance(error, exceptions.ModelQuotaExceededError):
             return Failure(f"out of quota: {faults.words(error.body)}", quota=True)
         if isinstance(error, exceptions.ModelHTTPError) and not error.in_stream:
             return faults.refusal(error.status_code, error.body, error.retry_after)
         if isinstance(error, exceptions.ModelConnectionError):
             return http.broken(error, sent=error.phase not in ("pool", "connect"))
-        if status := faults.status_within(error.body):
+        if status := error.in_stream and getattr(error, "status_code", None):
             return faults.refusal(
                 status, error.body, error.retry_after, usage=None if status >= 500 else NOTHING
             )
@@ -80,7 +75,7 @@ class LibraryEngine(ABC):
         return Failure(error.message, passing=passing, quota=limited, usage=None)
 
     async def _request(self, model: Model, turn: Turn, allowance: Usage) -> messages.ModelResponse:
-        native = self.enforces_schema(model, turn)
+        native = model.profile.get("supports_json_schema_output", False)
         conversation = self._conversation(turn, native)
         settings, parameters = self._model_settings(model, turn, allowance), _parameters(turn, native)
         async with direct.model_request_stream(
@@ -98,11 +93,8 @@ class LibraryEngine(ABC):
             "max_tokens": allowance.output_tokens,
             "temperature": self.settings.temperature,
             "thinking": self.settings.effort,
-            "tool_choice": "none" if turn.prompt.tools and not turn.tools else None,
             # Writing to the cache costs extra, which only a later turn earns back.
-            "cache": True
-            if (turn.prompt.tools or turn.prompt.rounds) and self.endpoint.provider.hosted
-            else None,
+            "cache": True if turn.prompt.rounds and self.endpoint.provider.hosted else None,
         }
         given = {key: value for key, value in chosen.items() if value is not None}
         return cast(ModelSettings, given | self.options(model))
@@ -119,20 +111,12 @@ class LibraryEngine(ABC):
             messages.UserPromptPart(marked if self._marks_prefix(turn) else prompt.user)
         ]
         earlier: list[messages.ModelMessage] = []
-        for step in turn.steps:
-            earlier += [messages.ModelRequest(parts, instructions=system), step.reply.message]
-            pairs = zip(step.reply.calls, step.results, strict=True)
-            parts = [
-                messages.ToolReturnPart(call.name, result, tool_call_id=call.id) for call, result in pairs
-            ]
         for message in turn.messages:
             if message.model:
                 earlier += [messages.ModelRequest(parts, instructions=system), _response(message)]
                 parts = []
             else:
                 parts.append(messages.UserPromptPart(message.text))
-        if turn.closing:
-            parts.append(messages.UserPromptPart(turn.closing))
         return [*earlier, messages.ModelRequest(parts, instructions=system)]
 
 
@@ -144,35 +128,20 @@ def _response(message: Message) -> messages.ModelResponse:
 
 
 def _parameters(turn: Turn, native: bool) -> ModelRequestParameters:
-    functions = map(describe, turn.prompt.tools.functions if turn.prompt.tools else ())
-    return ModelRequestParameters(
-        function_tools=[
-            ToolDefinition(
-                name=each["name"], description=each["description"], parameters_json_schema=each["parameters"]
-            )
-            for each in functions
-        ],
-        output_mode="native" if native else "text",
-        output_object=OutputObjectDefinition(dict(turn.prompt.schema), "reply", strict=True)
-        if native
-        else None,
-    )
+    if not native:
+        return ModelRequestParameters()
+    reply = OutputObjectDefinition(dict(turn.prompt.schema), "reply", strict=True)
+    return ModelRequestParameters(output_mode="native", output_object=reply)
 
 
-def _reply(response: messages.ModelResponse) -> Completion:
+def _completion(response: messages.ModelResponse) -> Completion:
     used = response.usage
     counts = (used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens)
     usage = Usage(1, *counts) if used.input_tokens else None
     if response.finish_reason == "content_filter":
         details = response.provider_details or {}
         why = ": ".join(str(details[key]) for key in ("refusal_category", "refusal") if details.get(key))
-        message = f"the provider's content filter stopped the reply ({why or 'no reason given'})"
-        raise Failure(message, remedy="name another model in `fallback_models`", declined=True, usage=usage)
+        raise faults.filtered(why, usage)
     if response.finish_reason == "error":
         raise Failure("the provider broke off the reply", passing=True, usage=usage)
-    calls = tuple(
-        ToolCall(call.tool_name, call.args_as_json_str(), call.tool_call_id) for call in response.tool_calls
-    )
-    return Completion(
-        response.text or "", usage, response.finish_reason == "length", calls=calls, message=response
-    )
+    return Completion(response.text or "", usage, response.finish_reason == "length", response)

@@ -19,10 +19,6 @@ class Google(LibraryEngine):
         provider = GoogleProvider(api_key=str(self.endpoint.key), base_url=url, http_client=client)
         return GoogleModel(self.endpoint.model, provider=provider)
 
-    def enforces_schema(self, model: Model, turn: Turn) -> bool:
-        can_combine = bool(model.profile.get("google_supports_tool_combination"))
-        return super().enforces_schema(model, turn) and (can_combine or not turn.prompt.tools)
-
 
 class Vertex(Google):
     def connect(self, client: httpx2.AsyncClient) -> Model:

@@ -8,7 +8,7 @@ from breakswhen.budget import Usage
 from breakswhen.engines import faults
 from breakswhen.engines.engine import Completion, Failure, Turn
 from breakswhen.engines.programs.base import Program, crashed
-from breakswhen.engines.workspace import workspace
+from breakswhen.processes import scratch_folder
 
 _CONFINED = (
     *("--print", "--safe-mode", "--restricted", "--strict-mcp-config", "--permission-mode", "dontAsk"),
@@ -36,6 +36,7 @@ class _Result(BaseModel):
     is_error: bool = False
     result: str = ""
     structured_output: JsonValue = None
+    stop_reason: str | None = None
     api_error_status: int | None = None
     total_cost_usd: float | None = None
     usage: _Tokens = _Tokens()
@@ -52,7 +53,7 @@ class _Result(BaseModel):
 
 
 class Claude(Program):
-    """With tools, it can read and search the masked export, and nothing else."""
+    """It runs in an empty folder, with none of its own tools."""
 
     login_variables = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN")
 
@@ -60,24 +61,22 @@ class Claude(Program):
         variables = _SWITCHES | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(allowance.output_tokens)}
         if self.endpoint.url:
             variables["ANTHROPIC_BASE_URL"] = self.endpoint.url.removesuffix("/v1")
-        with workspace(turn.tools and turn.tools.export) as folder:
+        with scratch_folder() as folder:
             await self.require([*_CONFINED, "--tools", "--max-budget-usd"], ["claude"], folder)
             done = await self.run(
                 ["claude", *_CONFINED, *self._options(turn, allowance)], folder, turn.text, **variables
             )
         try:
-            return _reply(_Result.model_validate_json(done.stdout), turn)
+            return _completion(_Result.model_validate_json(done.stdout))
         except ValidationError as error:
             raise crashed(done) from error
 
     def _options(self, turn: Turn, allowance: Usage) -> list[str]:
-        steps = self.settings.max_steps if turn.tools else 0
-        limit = f" You have {steps} turns with tools: answer before they run out." if steps else ""
         options = {
-            "--tools": "Read,Grep,Glob" if turn.tools else "",
-            "--system-prompt": turn.prompt.system + limit,
+            "--tools": "",
+            "--system-prompt": turn.prompt.system,
             "--json-schema": json.dumps(turn.prompt.schema),
-            "--max-turns": str(steps + _TURNS_TO_ANSWER),
+            "--max-turns": str(_TURNS_TO_ANSWER),
             "--max-budget-usd": (allowance.cost_usd and f"{allowance.cost_usd:.6f}") or None,
             "--model": self.endpoint.model or None,
             "--effort": "low" if self.settings.effort == "minimal" else self.settings.effort,
@@ -85,11 +84,13 @@ class Claude(Program):
         return [word for flag, value in options.items() if value is not None for word in (flag, value)]
 
 
-def _reply(result: _Result, turn: Turn) -> Completion:
+def _completion(result: _Result) -> Completion:
     if result.subtype == "error_max_turns":
-        return Completion("", result.used, out_of_steps=bool(turn.tools))
+        return Completion("", result.used)
     if result.subtype == "error_max_budget_usd":
         raise Failure("it used up its share of the cap", remedy="raise `max_cost`", usage=result.used)
+    if result.stop_reason == "refusal":
+        raise faults.filtered(result.result, result.used)
     if result.api_error_status:
         raise faults.refusal(result.api_error_status, result.result, usage=result.used)
     if result.is_error:

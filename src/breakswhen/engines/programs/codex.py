@@ -1,4 +1,4 @@
-"""Codex, on its own login. Its shell cannot be confined to a folder, so it never gets tools."""
+"""Codex, on its own login, with none of its own tools."""
 
 import json
 import re
@@ -50,7 +50,7 @@ class Codex(Program):
             ]
             options += await self._tools_off(folder)
             argv = ["codex", "exec", *_CONFINED, *options, f"--output-schema={schema}", "-"]
-            return _reply(await self.run(argv, folder, turn.text, **_NO_FILES))
+            return _completion(await self.run(argv, folder, turn.text, **_NO_FILES))
 
     def _choices(self) -> dict[str, object]:
         chosen = {"model": self.endpoint.model, "model_reasoning_effort": self.settings.effort}
@@ -83,7 +83,7 @@ class Codex(Program):
         ]
 
 
-def _reply(done: Finished) -> Completion:
+def _completion(done: Finished) -> Completion:
     text = ""
     for event in _events(done.stdout):
         match event:
