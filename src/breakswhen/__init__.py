@@ -5,27 +5,27 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from breakswhen.api import (
-        Commits,
+        CommitRange,
         Error,
         Finding,
-        Patch,
         PullRequestRef,
         Review,
         Reviewer,
         Uncommitted,
+        UnifiedDiff,
         UsageError,
     )
 
 __version__ = "0.1.0"
 __all__ = [
-    "Commits",
+    "CommitRange",
     "Error",
     "Finding",
-    "Patch",
     "PullRequestRef",
     "Review",
     "Reviewer",
     "Uncommitted",
+    "UnifiedDiff",
     "UsageError",
 ]
 

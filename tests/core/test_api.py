@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from breakswhen import Commits, Patch, Reviewer, Uncommitted, UsageError
+from breakswhen import CommitRange, Reviewer, Uncommitted, UnifiedDiff, UsageError
 from support.bugs import AFTER, BEFORE, aws_key, the_bug
 from support.model_providers import KEY
 from support.repo import Repo
@@ -70,8 +70,8 @@ def test_keywords_and_typed_targets_name_the_same_changes(tmp_path, env, reviewe
         ({}, Uncommitted(), "new.py staged.py"),
         ({"staged": True}, Uncommitted(staged=True), "staged.py"),
         ({"base": "main"}, Uncommitted("main"), "new.py orders.py staged.py"),
-        ({"base": "main", "head": "topic"}, Commits("main", "topic"), "orders.py"),
-        ({"diff": patch}, Patch(patch.encode()), "orders.py"),
+        ({"base": "main", "head": "topic"}, CommitRange("main", "topic"), "orders.py"),
+        ({"diff": patch}, UnifiedDiff(patch.encode()), "orders.py"),
     ):
         free = reviewer(repo, model="none")
         for review in (free.review(**keywords), free.review(target)):

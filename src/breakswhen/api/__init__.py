@@ -2,20 +2,20 @@
 
 from breakswhen.api.job import ReviewJob
 from breakswhen.api.reviewer import Reviewer
-from breakswhen.api.targets import Commits, Patch, PullRequestRef, Target, Uncommitted
+from breakswhen.api.targets import CommitRange, PullRequestRef, Target, Uncommitted, UnifiedDiff
 from breakswhen.errors import Error, UsageError
 from breakswhen.findings import Finding, Review
 
 __all__ = [
-    "Commits",
+    "CommitRange",
     "Error",
     "Finding",
-    "Patch",
     "PullRequestRef",
     "Review",
     "ReviewJob",
     "Reviewer",
     "Target",
     "Uncommitted",
+    "UnifiedDiff",
     "UsageError",
 ]

@@ -31,7 +31,8 @@ def continued(job: ReviewJob, line_of_work: str, clone: Git | None, masker: Mask
         names_secret = any(masker.mask(entry.path) != entry.path for entry in job.change.entries)
         if names_secret or stored.save(review.history) or not review.calls:
             return ()
-        return (f"The cache in {job.settings.cache_dir} cannot be written, so the next review pays again.",)
+        folder = job.settings.cache_dir
+        return (f"The cache in {folder} cannot be written, so the next review will pay again.",)
 
     history = replace(stored.load(), mutes=(*job.history.mutes, *own.mutes))
     return replace(job, history=history, notes=(*job.notes, *own.problems), save=save)

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from breakswhen.api import local
 from breakswhen.api.environment import dotenv_keys
 from breakswhen.api.job import ReviewJob
-from breakswhen.api.targets import Commits, Patch, PullRequestRef, Target, Uncommitted, named_target
+from breakswhen.api.targets import CommitRange, PullRequestRef, Target, Uncommitted, UnifiedDiff, named_target
 from breakswhen.api.threads import in_own_thread
 from breakswhen.budget import Budget
 from breakswhen.change import Change, Git
@@ -234,11 +235,15 @@ class Reviewer:
         with self._open_change(Uncommitted()) as change:
             return survey(change, self.sources.settings(change.repository_settings()))
 
-    def git(self) -> Git:
-        """The repository at `directory`. Raises `UsageError` if there is none."""
+    @cached_property
+    def _git(self) -> Git:
         if not self.directory.is_dir():
             raise UsageError(f"there is no folder {self.directory}")
         return Git.discover(self.directory, self.environ)
+
+    def git(self) -> Git:
+        """The repository at `directory`. Raises `UsageError` if there is none."""
+        return self._git
 
     def _clone(self) -> Git | None:
         with suppress(UsageError):  # A patch or a pull request needs no repository.
@@ -261,9 +266,9 @@ class Reviewer:
             case Uncommitted(base, staged, tree):
                 git, check = self.git(), self._refuse_early
                 return open_uncommitted(git, self.masker, base, staged=staged, tree=tree, precheck=check)
-            case Commits(base, head):
+            case CommitRange(base, head):
                 return open_commits(self.git(), self.masker, base, head)
-            case Patch(content):
+            case UnifiedDiff(content):
                 from breakswhen.change.patch import open_patch
 
                 return open_patch(content, self.directory, self.environ, self.masker)
@@ -276,9 +281,9 @@ class Reviewer:
 
     def _line_of_work(self, target: Target | None) -> str:
         """A branch's work tree, index and commits share one history, so moving work between them is free."""
-        if isinstance(target, Patch):
+        if isinstance(target, UnifiedDiff):
             return f"{self.directory} patch"
-        git, head = self.git(), target.head if isinstance(target, Commits) else "HEAD"
+        git, head = self.git(), target.head if isinstance(target, CommitRange) else "HEAD"
         return f"{git.directory} {git.attempt('rev-parse', '--symbolic-full-name', head).stdout!r}"
 
 

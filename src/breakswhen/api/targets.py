@@ -18,7 +18,7 @@ class Uncommitted:
 
 
 @dataclass(frozen=True)
-class Commits:
+class CommitRange:
     """Exactly the commits that `head` has gained since it left `base`."""
 
     base: str
@@ -26,7 +26,7 @@ class Commits:
 
 
 @dataclass(frozen=True)
-class Patch:
+class UnifiedDiff:
     """A unified diff."""
 
     content: bytes = field(repr=False)
@@ -39,7 +39,7 @@ class PullRequestRef:
     address: str
 
 
-Target = Uncommitted | Commits | Patch | PullRequestRef
+Target = Uncommitted | CommitRange | UnifiedDiff | PullRequestRef
 
 
 def named_target(
@@ -62,9 +62,9 @@ def named_target(
     if pull_request:
         return PullRequestRef(pull_request)
     if diff is not None:
-        return Patch(diff.encode() if isinstance(diff, str) else diff)
+        return UnifiedDiff(diff.encode() if isinstance(diff, str) else diff)
     if head and not base:
         raise UsageError("`head` needs `base`", remedy=f'for one commit, add `base = "{head}~"`')
     if head and base:
-        return Commits(base, head)
+        return CommitRange(base, head)
     return Uncommitted(base, staged) if given else None

@@ -44,7 +44,7 @@ _PLAIN_REVIEW = {
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnosis:
     """One line of the diagnosis."""
 
     verdict: Literal["ok", "note", "FAIL"]
@@ -72,7 +72,7 @@ def command(**options: Any) -> None:
     raise SystemExit(Error.exit_code if failed else 0)
 
 
-def _checks(host: Host, config: Path) -> Iterator[Check]:
+def _checks(host: Host, config: Path) -> Iterator[Diagnosis]:
     git = _git(host)
     yield git
     work_tree = _work_tree(host)
@@ -86,20 +86,20 @@ def _checks(host: Host, config: Path) -> Iterator[Check]:
     specs = dict.fromkeys(settings.model or default_specs(host.environ))
     if not specs:
         keys = "ANTHROPIC_API_KEY, OPENAI_API_KEY or GOOGLE_API_KEY"
-        yield Check("FAIL", "key", f"no model is set up: set {keys}, or pass --model")
+        yield Diagnosis("FAIL", "key", f"no model is set up: set {keys}, or pass --model")
     elif list(specs) == ["none"]:
-        yield Check(
+        yield Diagnosis(
             "note", "model", "the model is `none`, so a review runs only the free checks and scanners"
         )
     elif git.verdict == "ok":
         yield from _models(host, settings, list(specs))
 
 
-def _git(host: Host) -> Check:
+def _git(host: Host) -> Diagnosis:
     try:
-        return Check("ok", "git", Git.at(Path.cwd(), host.environ).require())
+        return Diagnosis("ok", "git", Git.at(Path.cwd(), host.environ).require())
     except Error as error:
-        return Check("FAIL", "git", error.in_full)
+        return Diagnosis("FAIL", "git", error.in_full)
 
 
 def _work_tree(host: Host) -> Path | None:
@@ -108,7 +108,7 @@ def _work_tree(host: Host) -> Path | None:
     return None
 
 
-def _settings(host: Host, config: Path, work_tree: Path | None) -> Check:
+def _settings(host: Host, config: Path, work_tree: Path | None) -> Diagnosis:
     files = [config] if config.is_file() else []
     own = work_tree and work_tree / REPOSITORY_FILE
     if own and own.is_file() and not own.is_symlink():
@@ -116,47 +116,51 @@ def _settings(host: Host, config: Path, work_tree: Path | None) -> Check:
         try:
             host.sources.settings(own.read_bytes())
         except UsageError as error:
-            return Check("FAIL", "settings", error.in_full)
-    return Check("ok", "settings", " and ".join(map(str, files)) or "no settings file, so the defaults")
+            return Diagnosis("FAIL", "settings", error.in_full)
+    return Diagnosis("ok", "settings", " and ".join(map(str, files)) or "no settings file, so the defaults")
 
 
-def _rule_files(host: Host) -> Iterator[Check]:
+def _rule_files(host: Host) -> Iterator[Diagnosis]:
     try:
         survey = host.reviewer.rule_files()
     except Error as error:
-        yield Check("FAIL", "rules", error.in_full)
+        yield Diagnosis("FAIL", "rules", error.in_full)
         return
-    yield from (Check("ok", "rules", line) for line in survey.found or ["no rule file, such as AGENTS.md"])
-    yield from (Check("note", "rules", line) for line in survey.warnings)
+    yield from (
+        Diagnosis("ok", "rules", line) for line in survey.found or ["no rule file, such as AGENTS.md"]
+    )
+    yield from (Diagnosis("note", "rules", line) for line in survey.warnings)
 
 
-def _scanners(host: Host, settings: Settings, work_tree: Path | None) -> Iterator[Check]:
+def _scanners(host: Host, settings: Settings, work_tree: Path | None) -> Iterator[Diagnosis]:
     found = scanners.availability(settings, host.environ, work_tree)
     if ready := [scan.scanner for scan in found if scan.status == "ran"]:
-        yield Check("ok", "scanners", ", ".join(ready))
+        yield Diagnosis("ok", "scanners", ", ".join(ready))
     if missing := [scan.scanner for scan in found if scan.status == "missing"]:
-        yield Check("note", "scanners", f"optional, and not installed: {', '.join(missing)}")
-    yield from (Check("note", "scanners", f"{s.scanner}: {s.detail}") for s in found if s.status == "skipped")
+        yield Diagnosis("note", "scanners", f"optional, and not installed: {', '.join(missing)}")
+    yield from (
+        Diagnosis("note", "scanners", f"{s.scanner}: {s.detail}") for s in found if s.status == "skipped"
+    )
 
 
-def _models(host: Host, settings: Settings, specs: list[str]) -> Iterator[Check]:
+def _models(host: Host, settings: Settings, specs: list[str]) -> Iterator[Diagnosis]:
     budget = host.reviewer.gateway(settings).budget
     with _planted_bug(host) as change:
         try:
             require_pcre(change.git)
         except UsageError as error:
-            yield Check("FAIL", "git", error.in_full)
+            yield Diagnosis("FAIL", "git", error.in_full)
         for spec in specs:
             alone = settings.model_copy(update={**_PLAIN_REVIEW, "model": (spec,)})
             job = host.reviewer.prepare(change, alone, budget=budget)
             try:
                 for model in job.gateway.panel([spec]).models:
-                    yield Check(
+                    yield Diagnosis(
                         "ok", "key", f"{model.name}: {model.key_variable or 'no key is passed to it'}"
                     )
                     yield _fitness(model.name, asyncio.run(job.review()))
             except UsageError as error:
-                yield Check("FAIL", "model", error.in_full)
+                yield Diagnosis("FAIL", "model", error.in_full)
 
 
 @contextmanager
@@ -174,14 +178,14 @@ def _planted_bug(host: Host) -> Iterator[Change]:
             yield change
 
 
-def _fitness(name: str, review: Review) -> Check:
+def _fitness(name: str, review: Review) -> Diagnosis:
     if review.status != "complete":
-        return Check("FAIL", "model", "; ".join(review.reasons))
+        return Diagnosis("FAIL", "model", "; ".join(review.reasons))
     usage = review.usage
     cost = (
         "price unknown, so only --max-tokens caps it" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
     )
     spent = f"{sum(call.seconds for call in review.calls):.1f} s, {usage.tokens:,} tokens, {cost}"
     if any(finding.line == _FAULTY_LINE or finding.old_line for finding in review.findings):
-        return Check("ok", "model", f"{name} is fit: it found the planted bug ({spent})")
-    return Check("FAIL", "model", f"{name} is not fit: it answered, but missed the planted bug ({spent})")
+        return Diagnosis("ok", "model", f"{name} is fit: it found the planted bug ({spent})")
+    return Diagnosis("FAIL", "model", f"{name} is not fit: it answered, but missed the planted bug ({spent})")

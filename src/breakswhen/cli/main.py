@@ -77,7 +77,7 @@ def cli() -> None:
 
 def main() -> None:
     # Start-up is mostly imports, which make many objects and no garbage.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)  # Otherwise the exit sweeps all of an SDK's objects several times.
     # pydantic-ai drops a setting that a model would refuse, with a warning that is meant for programmers.
     warnings.filterwarnings("ignore", category=UserWarning, module="pydantic_ai")

@@ -23,7 +23,7 @@ REPOSITORY_FILE = ".breakswhen.toml"
 _PREFIX = "BREAKSWHEN_"
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
 
-Table = Mapping[str, Any]
+RawSettings = Mapping[str, Any]
 
 
 class SettingsError(UsageError):
@@ -38,12 +38,12 @@ def host_file() -> Path:
 class Sources:
     """The host's own sources. A repository's file is added for each change that is reviewed."""
 
-    host: Table = field(default_factory=dict)
-    variables: Table = field(default_factory=dict)
-    flags: Table = field(default_factory=dict)
+    host: RawSettings = field(default_factory=dict)
+    variables: RawSettings = field(default_factory=dict)
+    flags: RawSettings = field(default_factory=dict)
 
     @classmethod
-    def read(cls, environ: Mapping[str, str], flags: Table, config: Path | None = None) -> "Sources":
+    def read(cls, environ: Mapping[str, str], flags: RawSettings, config: Path | None = None) -> "Sources":
         """Read and check all three. A flag of None was not given."""
         named = config or (Path(name) if (name := environ.get(f"{_PREFIX}CONFIG")) else None)
         given = {key: value for key, value in flags.items() if value is not None}
@@ -54,11 +54,11 @@ class Sources:
         )
 
     @classmethod
-    def of(cls, table: Table) -> "Sources":
+    def of(cls, table: RawSettings) -> "Sources":
         """A program's own settings and no others. Like variables, they beat the repository's file."""
         return cls(variables=_checked(dict(table), "`settings`"))
 
-    def overridden(self, flags: Table) -> "Sources":
+    def overridden(self, flags: RawSettings) -> "Sources":
         return replace(self, flags=_merge(self.flags, _checked(flags, "an argument")))
 
     def settings(self, repository_file: bytes | None = None) -> Settings:
@@ -85,7 +85,7 @@ def keys(section: type[Section] = Settings) -> Iterator[tuple[tuple[str, ...], A
             yield (name,), info.annotation
 
 
-def _read_host(path: Path, *, required: bool) -> Table:
+def _read_host(path: Path, *, required: bool) -> RawSettings:
     try:
         return _parse(path.read_bytes(), str(path))
     except OSError as error:
@@ -94,7 +94,7 @@ def _read_host(path: Path, *, required: bool) -> Table:
         raise SettingsError(f"cannot read the settings in {path}: {error.strerror}") from error
 
 
-def _parse(data: bytes, source: str) -> Table:
+def _parse(data: bytes, source: str) -> RawSettings:
     try:
         return _checked(tomllib.loads(decode(data, "strict")), source)
     except UnicodeDecodeError as error:
@@ -103,9 +103,9 @@ def _parse(data: bytes, source: str) -> Table:
         raise SettingsError(f"{source} is not valid TOML: {error}") from error
 
 
-def _read_variables(environ: Mapping[str, str]) -> Table:
+def _read_variables(environ: Mapping[str, str]) -> RawSettings:
     known = {_PREFIX + "_".join(path).upper(): (path, kind) for path, kind in keys()}
-    table: Table = {}
+    table: RawSettings = {}
     for name, text in environ.items():
         if name in known and text.strip():
             path, kind = known[name]
@@ -120,7 +120,7 @@ def _read_variables(environ: Mapping[str, str]) -> Table:
     return table
 
 
-def _checked(table: Table, source: str) -> Table:
+def _checked(table: RawSettings, source: str) -> RawSettings:
     try:
         if table:
             Settings.model_validate(table)
@@ -144,6 +144,6 @@ def _suggestion(key: str) -> str:
     return f"did you mean `{near[0]}`?" if near else "docs/settings.md lists every key"
 
 
-def _merge(lower: Table, higher: Table) -> Table:
+def _merge(lower: RawSettings, higher: RawSettings) -> RawSettings:
     nested = {k: _merge(lower[k], v) for k, v in higher.items() if isinstance(v, Mapping) and k in lower}
     return {**lower, **higher, **nested}

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from breakswhen.change import Change, Git
 from breakswhen.errors import UsageError
 from breakswhen.findings import Finding, Mute, squeeze
+from breakswhen.secrets import MASK
 from breakswhen.store.cache import digest, write_atomically
 from breakswhen.store.clone import clone_folder, lock_clone
 from breakswhen.text import decode
@@ -49,7 +50,9 @@ class Dismissal:
     @property
     def id(self) -> str:
         """The same for every dismissal of the same code. Its letter keeps it apart from a number."""
-        return f"d{digest(self.mute.file, squeeze(self.mute.quote))[:9]}"
+        mute = self.mute
+        # Two secrets look alike once masked, so the claim tells them apart.
+        return f"d{digest(mute.file, squeeze(mute.quote), MASK in mute.quote and mute.claim)[:9]}"
 
 
 @dataclass(frozen=True)
@@ -166,12 +169,12 @@ def _from_json(line: str) -> Dismissal | None:
 
 
 @dataclass(frozen=True)
-class _Line(Mute):
+class _StoredDismissal(Mute):
     format: int = FORMAT
     number: int = 0
     finding_id: str = ""
 
 
 @cache
-def _adapter() -> TypeAdapter[_Line]:
-    return TypeAdapter(_Line)
+def _adapter() -> TypeAdapter[_StoredDismissal]:
+    return TypeAdapter(_StoredDismissal)
