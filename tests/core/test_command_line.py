@@ -1,7 +1,10 @@
 """What the command line adds to the reviewer: flags in messages, and one handler for failures."""
 
+import os
+import pty
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -159,3 +162,26 @@ def test_an_edit_does_not_narrow_the_review_of_a_branch_until_its_findings_are_s
     buggy.run("dismiss", 1, "--reason", "No order is empty")
     targets = [buggy.run("--json").json["target"] for _ in range(2)]
     assert targets == ["this branch since main", "uncommitted changes"]
+
+
+def test_a_terminal_hears_of_one_unit_s_finding_while_another_unit_is_still_out(buggy, model):
+    for name in "ab":
+        buggy.edit(
+            f"{name}/big.py", "".join(f"{name}_{n} = compute({n}, 'some words')\n" for n in range(2000))
+        )
+    heard, (ours, theirs) = threading.Event(), pty.openpty()
+    bug = the_bug(claim="An \x1b[2J empty order")
+
+    def answer(request):
+        if QUOTE not in request.text:
+            heard.wait(60)
+        return {"findings": [bug] if QUOTE in request.text else []}
+
+    model.answers(answer)
+    with buggy.spawn(stderr=theirs) as process, os.fdopen(ours, errors="replace") as terminal:
+        os.close(theirs)
+        found = next(line for line in terminal if "found: " in line)
+        assert process.poll() is None
+        heard.set()
+        assert "#1" in process.communicate()[0]
+    assert "orders.py:2 An \\x1b[2J empty order" in found

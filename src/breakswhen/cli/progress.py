@@ -19,7 +19,7 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 class Progress:
-    """Shows the latest `stage` event until it is stopped. The next stage starts it again."""
+    """Shows the latest `stage` event until it is stopped, and on a terminal each `found` event above it."""
 
     def __init__(self, masker: Masker) -> None:
         self._masker = masker
@@ -29,9 +29,14 @@ class Progress:
         self._thread: threading.Thread | None = None
 
     def listen(self, event: str, fields: Mapping[str, object]) -> None:
-        if event != "stage":
+        if event not in ("stage", "found"):
             return
-        self._text = sanitize.line(self._masker.mask(str(fields["text"])))
+        text = sanitize.line(self._masker.mask(str(fields["text"])))
+        if event == "found":
+            if self._on_terminal:
+                click.echo(f"{_CLEAR_LINE}found: {text}", err=True)
+            return
+        self._text = text
         if not self._thread:
             self._stopped.clear()
             self._thread = threading.Thread(target=self._show, daemon=True)
