@@ -1,9 +1,9 @@
-# Reports the check `breakswhen`, for a branch rule to require. It answers the merge queue too.
+# Reports the commit status `breakswhen`, for a branch rule to require. It answers the merge queue too.
 name: Review
 
 on:
   pull_request:
-    # An edit or a label can lift a skip. Code that has been reviewed costs nothing again.
+    # An edit or a label can lift a skip.
     types: [opened, reopened, synchronize, ready_for_review, edited, labeled, unlabeled]
   merge_group:
 
@@ -18,9 +18,9 @@ jobs:
       group: breakswhen-review-${{ github.event.pull_request.number || github.ref }}
       cancel-in-progress: ${{ github.event.action == 'synchronize' }}
     permissions:
-      checks: write # Report the check.
       contents: read
       pull-requests: write # Post the review.
+      statuses: write # Report the gate.
     steps:
       - uses: OWNER/breakswhen@COMMIT
         with:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# GitHub's own descriptions of its API and events, and the linters of workflows.
+# GitHub's own descriptions of its API and events, the linters of workflows, and act to run one.
 set -euo pipefail
 
 mkdir -p "$TEST_TOOLS/github-descriptions"
@@ -13,6 +13,7 @@ unpack graphql-schema@16.0.0 schema.graphql schema.graphql
 unpack webhooks-examples@7.6.1 api.github.com/index.json events.json
 
 micromamba create --quiet --yes --prefix "$TEST_TOOLS/actionlint" --channel conda-forge actionlint=1.7.12 gh
+micromamba create --quiet --yes --prefix "$TEST_TOOLS/act" --channel conda-forge act=0.2.87 uv
 python3 -m venv "$TEST_TOOLS/zizmor-venv/env"
 "$TEST_TOOLS/zizmor-venv/env/bin/pip" install --quiet zizmor==1.34.0
 ln -sf "$TEST_TOOLS/zizmor-venv/env/bin/zizmor" "$TEST_TOOLS/actionlint/bin/zizmor"

@@ -1,9 +1,12 @@
 """Maintainers talk to the reviewer. Each event runs the Action on a fresh runner."""
 
+from datetime import datetime
+
 import pytest
 
-from support.bot import BEFORE, EMPTY, FAULTY, FEE, REFUND, ZERO, summaries, summary
+from support.bot import BEFORE, EMPTY, FAULTY, FEE, REFUND, ZERO, state_of, summaries, summary
 from support.github import GitHub
+from support.model import look
 
 
 @pytest.fixture
@@ -73,6 +76,24 @@ def test_a_muted_finding_stays_muted_after_rewording_a_rebase_and_moved_lines(re
     reviewer.is_told(pull, "@breakswhen full review")
     assert (len(model.requests), len(pull.threads), pull.checks[-1].conclusion) == (3, 1, "success")
     assert "Falsy amounts" not in summary(pull)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "ignore 1 The Form rejects zero",
+        "Ignore 1: The Form rejects zero.",
+        "resolve 1\nThe Form rejects zero",
+    ],
+)
+def test_a_mute_keeps_who_when_and_why_and_later_reviews_hear_the_reason(reviewer, pull, model, words):
+    reviewer.configure(learn=True)
+    reviewer.is_told(pull, f"@breakswhen {words}")
+    (mute,) = state_of(pull).history.mutes
+    assert (mute.by, mute.reason, mute.claim) == ("maintainer", "The Form rejects zero", ZERO["claim"])
+    assert f"by `maintainer` on {datetime.fromisoformat(mute.at).date()}: {mute.reason}" in summary(pull)
+    reviewer.act(pull.repository.open_pull({"refund.py": REFUND}).event())
+    assert mute.reason in model.requests[-1].text
 
 
 def test_pause_stops_pushes_but_not_requests(reviewer, pull, model):
@@ -194,7 +215,7 @@ def test_a_comment_is_acted_on_once_and_gets_two_reactions(reviewer, refund_pull
 
 def test_a_disputed_finding_is_defended_once_and_then_withdrawn(reviewer, pull, model):
     thread = pull.threads[0]
-    model.calls_tool("search", pattern="refund")
+    model.looks(look("search", pattern="refund"))
     model.replies_with(verdict(False, "Nothing rejects zero."))
     assert "stands. Nothing rejects zero." in reviewer.is_told(thread, "I disagree: the form checks it")
     assert "the form checks it" in model.requests[1].text

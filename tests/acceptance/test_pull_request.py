@@ -35,10 +35,14 @@ exhaustive = pytest.mark.skipif(
 
 @pytest.fixture
 def reviewer(model):
-    """A model that raises each bug that it is shown, every time."""
-    model.answers(
-        lambda request: {"summary": "", "findings": [b for b in BUGS if b["quote"] in request.text]}
-    )
+    """A model that raises each bug that it is shown, every time, and says when the first is mended."""
+
+    def answer(request):
+        is_mended = "max(1, len(prices))" in request.text
+        shown = [bug for bug in BUGS[is_mended:] if bug["quote"] in request.text]
+        return {"summary": "", "findings": shown, "fixed": [1] if is_mended else []}
+
+    model.answers(answer)
     return model
 
 
@@ -75,6 +79,7 @@ def life(github, model, deliveries):
                 len({c.body for c in thread.comments}) == len(thread.comments) for thread in pull.threads
             )
             before = len(model.requests)
+        return job
 
     both = [("totals.py", False), ("refunds.py", False)]
     expect("opened", calls=1, threads=both[:1], check="failure")
@@ -89,8 +94,8 @@ def life(github, model, deliveries):
 
     shop.commit({"totals.py": "# Moves every line down.\n" + HEADER, "theirs.py": "THEIRS = 1 / 0\n"})
     pull.rebase({"totals.py": "# Moves every line down.\n" + HEADER + AVERAGE})
-    expect("synchronize", calls=0, threads=both, check="failure")
-    assert pull.checks[0].annotations[0]["start_line"] == 8
+    rebased = expect("synchronize", calls=0, threads=both, check="failure")
+    assert "\n::error file=totals.py,line=8," in rebased.log
 
     pull.push({"totals.py": "# Moves every line down.\n" + HEADER + SAFE_AVERAGE})
     expect("synchronize", calls=1, threads=[("totals.py", True), ("refunds.py", False)], check="success")

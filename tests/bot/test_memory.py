@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from breakswhen.forges.errors import ForgeError
-from support.bot import EMPTY, FEE, ZERO, state_of, summaries, summary
+from support.bot import EMPTY, FAULTY, FEE, MENDED, REFUND, ZERO, state_of, summaries, summary
 from support.daemon import PROGRAM
 from support.model_apis import Said
 
@@ -279,3 +279,17 @@ def test_new_words_on_the_same_code_do_not_clear_a_finding(reviewer, refund_pull
     model.finds(fixed=[])
     assert reviewer.act(refund_pull.event("edited")).exit_code == 0
     assert ZERO["claim"] in summary(refund_pull)
+
+
+def test_a_push_takes_at_most_20_requests_with_500_comments(reviewer, refund_pull, model, github):
+    reviewer.configure(check=True)
+    model.finds(ZERO)
+    reviewer.act(refund_pull.event())
+    for number in range(500):
+        refund_pull.comment(f"person-{number % 9}", f"Remark {number}")
+    refund_pull.push({"fee.py": FEE, "refund.py": REFUND.replace(FAULTY, MENDED)})
+    model.finds(EMPTY, fixed=[1])
+    before = len(github.requests)
+    reviewer.act(refund_pull.event("synchronize"))
+    assert [thread.resolved for thread in refund_pull.threads] == [True, False]
+    assert len([str(each) for each in github.requests[before:] if not each.is_git]) <= 20

@@ -96,3 +96,10 @@ def test_a_span_has_urls_and_error_text_only_if_asked(detail):
     (body,) = received
     assert b"acme/shop" in body
     assert (b"a.invalid" in body, b"it broke" in body) == (detail, detail)
+
+
+def test_stats_counts_what_the_daemon_has_raised(desk, shop, repo):
+    desk.open()
+    open_pull(shop)
+    desk.work()
+    assert repo.run("stats", "--daemon", "--json", env=desk.fleet.configure()).json["raised"] == 1

@@ -1,14 +1,20 @@
 """`breakswhen action`, and the step of `action.yml` that calls it."""
 
 import json
+import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from support.bugs import AFTER, BEFORE, the_bug
 from support.github import GitHub
 from support.github.events import Event
-from support.github.runner import run_action, run_command
+from support.github.runner import ROOT, run_action, run_command
+from support.programs import program
 
 
 @pytest.fixture
@@ -99,3 +105,59 @@ def test_an_event_that_cannot_be_served_is_a_usage_error(repo, github, pull):
     job = run_command(repo, github, Event("push", pull.event().payload))
     assert (job.exit_code, job.outputs["status"]) == (2, "failed")
     assert "`push`" in job.log
+
+
+def test_a_finding_cannot_forge_a_command_through_its_annotation(repo, github, pull, model):
+    repo.configure_host("github.check = true")
+    model.finds(the_bug(breaks_when="100%\n::add-mask::total"))
+    run_command(repo, github, pull.event())
+    log = run_command(repo, github, pull.comment("maintainer", "@breakswhen full review").event()).log
+    (command,) = log.partition(f"\n::{log.split()[0].removeprefix('::stop-commands::')}::\n")[2].splitlines()
+    assert (command.startswith("::error file=orders.py,line=2,"), "100%25" in command) == (True, True)
+
+
+@pytest.mark.programs
+def test_act_runs_the_whole_action_from_its_installation_on(repo, github, pull, env, tmp_path):
+    """setup-uv downloads from GitHub, so an action that finds the uv beside act takes its place."""
+    act, setup_uv = program("act"), yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][0]
+    finder = {"using": "composite", "steps": [{"shell": "bash", "run": f"echo {act.parent} >>$GITHUB_PATH"}]}
+    repo.edit(
+        "setup-uv/action.yml", yaml.dump({"inputs": {name: {} for name in setup_uv["with"]}, "runs": finder})
+    )
+    shutil.copytree(ROOT / "src", tmp_path / "action/src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in "action.yml", "action-requirements.txt":
+        shutil.copy(ROOT / name, tmp_path / "action")
+    workflow = yaml.safe_load((ROOT / "examples/gate.yml").read_text().replace("\non:", "\n'on':"))
+    steps = workflow["jobs"]["review"]["steps"]
+    steps[0]["id"] = "review"
+    steps[0]["with"] |= {"model": env["BREAKSWHEN_MODEL"], "base-url": env["BREAKSWHEN_BASE_URL"]}
+    steps.append({"if": "always()", "run": "echo blocking=${{ steps.review.outputs.blocking }}"})
+    repo.edit(".github/workflows/review.yml", yaml.dump(workflow))
+    repo.git("add", ".")
+    repo.git("commit", "-qm", "Review pull requests")
+    runner = github.runner(pull.event())
+    variables = {name: runner[name] for name in ("GITHUB_SERVER_URL", "GITHUB_API_URL", "GITHUB_GRAPHQL_URL")}
+    variables |= {
+        name: value for name, value in os.environ.items() if name in ("SSL_CERT_FILE", "UV_INDEX_URL")
+    }
+    done = subprocess.run(
+        [
+            *(act, "pull_request", "-e", runner["GITHUB_EVENT_PATH"], "-P", "ubuntu-latest=-self-hosted"),
+            *("--action-offline-mode", "--no-cache-server", "--container-daemon-socket", "-"),
+            *("--artifact-server-addr", "127.0.0.1", "--cache-server-addr", "127.0.0.1"),
+            *("--local-repository", f"{setup_uv['uses']}={repo.path / 'setup-uv'}"),
+            *("--local-repository", f"OWNER/breakswhen@COMMIT={tmp_path / 'action'}"),
+            *("-s", f"GITHUB_TOKEN={github.token}", "--env", f"UV_PYTHON={sys.executable}"),
+            *(word for name, value in variables.items() for word in ("--env", f"{name}={value}")),
+        ],
+        cwd=repo.path,
+        env={name: env[name] for name in ("PATH", "HOME", "TMPDIR")} | {"ACT_DISABLE_VERSION_CHECK": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, "| blocking=1" in done.stdout) == (1, True), done.stdout[-3000:] + done.stderr
+    assert ([check.state for check in pull.checks], len(pull.comments), len(pull.threads)) == (
+        ["failure"],
+        1,
+        1,
+    )

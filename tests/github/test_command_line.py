@@ -1,12 +1,15 @@
 """`breakswhen review owner/repo#N`."""
 
+import asyncio
 import os
 import pty
 import re
 
 import pytest
 
-from support.bugs import AFTER, BEFORE, the_bug
+from breakswhen import Reviewer
+from support.bot import FAULTY, MENDED, REFUND, ZERO
+from support.bugs import AFTER, BEFORE, aws_key, the_bug
 from support.github import GitHub
 
 
@@ -168,3 +171,62 @@ def test_without_a_clone_fixups_leave_a_branch_in_the_mirror(repo, pull):
     said = repo.run("review", pull.name, "--apply-fixups").stderr
     branch, _, mirror = said.strip().rpartition("on the new branch ")[2].partition(" in ")
     assert "max(1, len(prices))" in repo.git("--git-dir", mirror, "show", f"{branch}:orders.py")
+
+
+def test_a_printed_review_knows_the_mutes_guidelines_and_issues_of_a_posted_one(
+    reviewer, refund_pull, repo, github, model, tmp_path
+):
+    (tmp_path / "rules.md").write_text("Money is in cents.")
+    reviewer.configure(learn=True, linked_issues=True, guidelines=tmp_path / "rules.md")
+    shop = refund_pull.repository
+    issue = shop.open_issue("Refunds", "Each one is logged.")
+    model.finds(ZERO)
+    reviewer.act(refund_pull.event())
+    reviewer.is_told(refund_pull, "@breakswhen ignore 1")
+    later = shop.open_pull({"refund.py": REFUND}, body=f"Fixes #{issue.number}")
+    own_token = reviewer.variables | {"GH_TOKEN": github.token_for("author")}
+    before, writes = len(model.requests), len(github.writes)
+    for pull, learn in (refund_pull, "false"), (later, "true"):
+        run = repo.run("review", pull.name, "--json", env=own_token | {"BREAKSWHEN_GITHUB_LEARN": learn})
+        assert (run.json["status"], run.json["findings"]) == ("complete", [])
+    asked = "".join(request.text for request in model.requests[before:])
+    assert ("Money is in cents." in asked, "Each one is logged." in asked) == (True, True)
+    assert len(github.writes) == writes
+
+
+def test_python_reviews_a_pull_request_with_its_mutes(reviewer, refund_pull, github, model, env, tmp_path):
+    model.finds(ZERO)
+    reviewer.act(refund_pull.event())
+    reviewer.is_told(refund_pull, "@breakswhen ignore 1")
+    own = Reviewer.as_user(tmp_path, env, {"cache_dir": tmp_path / "cache"})
+    review = asyncio.run(own.review(pull_request=refund_pull.url))
+    assert (review.findings, [each.mute.by for each in review.hidden]) == ((), ["maintainer"])
+
+
+def test_stats_counts_open_and_closed_pull_requests(reviewer, refund_pull, repo, github, model):
+    shop = refund_pull.repository
+    mended, forged = (shop.open_pull({"refund.py": REFUND}) for _ in range(2))
+    model.finds(ZERO)
+    for pull in refund_pull, mended:
+        reviewer.act(pull.event())
+    reviewer.is_told(refund_pull, "@breakswhen ignore 1")
+    forged.comment("outsider", refund_pull.comments[0].body)
+    mended.push({"refund.py": REFUND.replace(FAULTY, MENDED)})
+    model.finds(fixed=[1])
+    reviewer.act(mended.event("synchronize"))
+    mended.update(open=False)
+    stats = repo.run("stats", "--repo", shop.url, "--json", env={"GH_TOKEN": github.token_for("author")}).json
+    assert (stats["raised"], stats["fixed"], stats["dismissed"]) == (2, 1, 1)
+
+
+@pytest.mark.parametrize("place", ["..", "."])
+def test_a_default_of_sha256_does_not_break_the_fetch(clone, pull, place):
+    clone.git("config", "--global", "init.defaultObjectFormat", "sha256")
+    assert clone.run("review", pull.name, "--json", cwd=place).json["status"] == "complete"
+
+
+def test_a_secret_that_a_later_commit_removed_is_reported(repo, pull):
+    pull.push({"keys.py": f"KEY = '{aws_key()}'\n"})
+    pull.push({"keys.py": None})
+    repo.run("review", pull.name, "--post", cwd="..")
+    assert ("keys.py" in pull.comments[0].body, aws_key() in pull.comments[0].body) == (True, False)

@@ -8,7 +8,7 @@ import pytest
 
 from breakswhen.change import Git
 from breakswhen.forges.errors import ForgeError, HeadMoved
-from breakswhen.forges.mirrors import remove_idle
+from breakswhen.forges.mirrors import remove_idle, using
 from support.github import GitHub
 
 
@@ -147,3 +147,9 @@ def test_git_does_not_follow_a_redirect_with_the_token(client, pull, github, tmp
         with pytest.raises(ForgeError, match="cannot fetch acme/shop#1"):
             changed(client(patience=0).forge("acme/shop"), pull)
     assert other.requests == []
+
+
+def test_a_mirror_in_the_wrong_object_format_is_made_anew(forge, pull, mirrors, github, env):
+    with using(mirrors, github.url.partition("//")[2], "acme/shop") as folder:
+        Git.create(folder, env, like="0" * 64)
+    assert list(changed(forge, pull)) == ["app.py"]

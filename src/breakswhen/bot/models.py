@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from breakswhen.actions.assists import Kind
+from breakswhen.actions.assists import AssistKind
 from breakswhen.api import ReviewJob
 from breakswhen.bot.outbox import Outbox
 from breakswhen.bot.spending import RunBudget
@@ -56,7 +56,7 @@ class ModelWork:
             review = asyncio.run(job.review())
         return self._with_our_reasons(replace(review, notes=(*review.notes, *background.notes)))
 
-    def assist(self, kind: Kind, question: str, history: History) -> str:
+    def assist(self, kind: AssistKind, question: str, history: History) -> str:
         with self._job(history) as job:
             return asyncio.run(job.assist(kind, question))
 

@@ -10,6 +10,7 @@ from breakswhen.bot.values import Deferral, Meter
 from breakswhen.budget import Budget, Reservation, Usage
 from breakswhen.errors import Error, Refusal
 from breakswhen.forges.table import settings_of
+from breakswhen.phrases import dollars
 from breakswhen.settings import Settings
 
 _HEADROOM = 1.5
@@ -75,7 +76,9 @@ class RunBudget:
         cost = max(0, table.max_pull_request_cost - (charged.cost_usd or 0))
         tokens = max(0, table.max_pull_request_tokens - charged.tokens)
         if cost < settings.max_cost:
-            self.cap_note = f"this pull request had ${cost:.2f} left of {self._kind}.max_pull_request_cost"
+            self.cap_note = (
+                f"this pull request had {dollars(cost)} left of {self._kind}.max_pull_request_cost"
+            )
         if tokens < settings.max_tokens:
             self.cap_note = (
                 f"this pull request had {tokens:,} tokens left of {self._kind}.max_pull_request_tokens"

@@ -163,7 +163,7 @@ class Verbs:
     def _assist(self) -> Effect:
         if not self.needs_model:
             return Effect("")
-        kind, outbox = cast(assists.Kind, self.order.command.verb), self.work.outbox
+        kind, outbox = cast(assists.AssistKind, self.order.command.verb), self.work.outbox
         text = self.work.assist(kind, self._question() if kind == "ask" else "", self.state.history)
         outbox.refuse_own_keys(text)
         return Effect(markdown.join(_fitted(outbox.mask(text), outbox.max_body - 500), _BY_AI))

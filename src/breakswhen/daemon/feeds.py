@@ -1,4 +1,4 @@
-"""One poll of one repository: from what GitHub lists to the jobs that it calls for."""
+"""One poll of one repository: from what its forge lists to the jobs that it calls for."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -22,12 +22,12 @@ Item = TypeVar("Item", PullRequest, PolledComment)
 log = logging.getLogger(__name__)
 
 _OVERLAP_SECONDS = 60
-"""GitHub can list an item a little after later ones, so each poll starts this far before the watermark."""
+"""A forge can list an item a little after later ones, so each poll starts this far before the watermark."""
 
 
 @dataclass(frozen=True)
 class Feed:
-    """How far one of a repository's lists has been read. Times are by GitHub's clock."""
+    """How far one of a repository's lists has been read. Times are by the forge's clock."""
 
     repository: str
     name: str

@@ -7,8 +7,8 @@ from typing import Any
 from breakswhen.daemon import breaker, windows
 from breakswhen.daemon.database import Transaction
 from breakswhen.daemon.windows import Service, Window, amount
+from breakswhen.phrases import count
 from breakswhen.report import sanitize
-from breakswhen.report.wording import count
 from breakswhen.settings import Settings
 
 FORMAT = 1

@@ -64,7 +64,7 @@ class State:
 
     def activity(self, day: str) -> Activity:
         """The input of `stats`. What was stored without a date counts for `day`."""
-        records = self.records or (after_review((), self.review, day) if self.review else ())
+        records = self.records or (_records_of(self.review, day) if self.review else ())
         spent = self.history.spent
         undated = (spent.cost_usd or 0) - sum(each.cost_usd or 0 for each in self.spending)
         has_undated = undated > 1e-9 or (spent.calls and not self.spending)
@@ -134,3 +134,10 @@ class State:
             review=replace(ranked, history=History()),
             records=after_review(self.activity(day).findings, ranked, day),
         )
+
+
+def _records_of(review: Review, day: str) -> tuple[FindingRecord, ...]:
+    """For a state that has no records. A finding with a number has been shown, even if it is not now."""
+    gone = (*(each.finding for each in review.hidden if each.mute), *(each.finding for each in review.closed))
+    shown = replace(review, findings=tuple(each for each in gone if each.number))
+    return after_review(after_review((), shown, day), review, day)
