@@ -109,7 +109,7 @@ def test_an_event_that_cannot_be_served_is_a_usage_error(repo, github, pull):
 
 def test_a_finding_cannot_forge_a_command_through_its_annotation(repo, github, pull, model):
     repo.configure_host("github.check = true")
-    model.finds(the_bug(breaks_when="100%\n::add-mask::total"))
+    model.finds(the_bug(severity="blocking", breaks_when="100%\n::add-mask::total"))
     run_command(repo, github, pull.event())
     log = run_command(repo, github, pull.comment("maintainer", "@breakswhen full review").event()).log
     (command,) = log.partition(f"\n::{log.split()[0].removeprefix('::stop-commands::')}::\n")[2].splitlines()

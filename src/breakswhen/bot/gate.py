@@ -37,7 +37,7 @@ def current_review(state: State, pull: PullRequest, settings: Settings) -> Revie
     return None if is_milder and review.status == "complete" and not review.tripped else review
 
 
-@dataclass(frozen=True)
+@dataclass
 class GateCheck:
     """The check on a pull request's head. Without `gate`, it is worked out but not reported."""
 
@@ -46,6 +46,8 @@ class GateCheck:
     settings: Settings
     table: ForgeSettings
     outbox: Outbox
+    _awaits_review: bool = False
+    """Whether the next check is the head's first verdict, and so needs no comparison with the latest."""
 
     def publish(self, state: State) -> None:
         """Bring the check up to date with `state`, if that says anything about the head."""
@@ -59,6 +61,7 @@ class GateCheck:
                 if (latest := self._latest()) and latest.conclusion in PASSING:
                     text = f"If this stays, a maintainer can comment {say(self.table.handle, 'review')}."
                     self._report(self._check("action_required", "Under review", text))
+            self._awaits_review = True
 
     def publish_skip(self, state: State, skip: Skip) -> None:
         with self.outbox.optional("report the check"):  # A fork's run has a token that only reads.
@@ -123,7 +126,8 @@ class GateCheck:
     def _report(self, check: Check) -> None:
         if not self.gate:
             return
-        latest, bare = self.gate.latest(self.pull, check.name, check.commit), replace(check, annotations=())
+        latest = None if self._awaits_review else self.gate.latest(self.pull, check.name, check.commit)
+        bare, self._awaits_review = replace(check, annotations=()), False
         if latest not in (bare, replace(bare, summary="")):
             post = Post(f"check: {check.conclusion}", markdown.join(check.title, check.summary))
             try:

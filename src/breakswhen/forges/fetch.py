@@ -36,7 +36,7 @@ class Commits:
     head: str
     merge_base: str
     target: str
-    """The tip of the target branch. An author can pick an old merge base, so the policy is read here."""
+    """The target branch's tip, or its ref. An author can pick an old merge base, so policy is read here."""
     merge_base_may_lag: bool = False
     """Whether the forge updates it in the background, so that git's own answer is better."""
 
@@ -76,7 +76,7 @@ class Fetcher:
                 label=pull.name,
                 base=space.tree(fetched.merge_base),
                 head=space.tree(commits.head),
-                policy=Policy(space.tree(commits.target)),
+                policy=Policy(space.tree(fetched.target)),
                 base_commit=fetched.merge_base,
                 head_commit=commits.head,
                 description=f"{pull.title}\n\n{pull.body}".strip(),
@@ -141,6 +141,7 @@ def _fetch_commits(git: Git, remote: Remote, pull: PullRequest, commits: Commits
         raise Unavailable(f"{head} does not yet point to {commits.head}")
 
     persist(attempt, remote.patience)
+    commits = replace(commits, target=git.commit("refs/target") or commits.target)
     found = (
         commits.merge_base_may_lag and git.attempt("merge-base", commits.head, commits.target).stdout.strip()
     )

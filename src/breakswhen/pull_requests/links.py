@@ -1,7 +1,6 @@
 """The issues that a pull request says it serves, as requirements for its review."""
 
 import re
-from urllib.parse import urlsplit
 
 from breakswhen.forges.base import Tracker
 from breakswhen.forges.errors import ForgeError
@@ -39,11 +38,16 @@ def references(pull: PullRequest) -> list[tuple[str, int]]:
     """Each repository and number that the title and the description link, in order."""
     pattern = rf"""(?: \b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\ +\#
                      | (?<![\w/.-])({_REPOSITORY})\#
-                     | \bhttps?://{re.escape(urlsplit(pull.url).netloc)}/({_REPOSITORY})(?:/-)?/(?:issues|pull)/
+                     | \bhttps?://{re.escape(_server(pull))}/({_REPOSITORY})(?:/-)?/(?:issues|pulls?)/
                    )(\d{{1,9}})\b"""
     text = prose(f"{pull.title}\n\n{pull.body}")
     found = re.findall(pattern, text, re.VERBOSE | re.IGNORECASE | re.ASCII)
     return list(dict.fromkeys(((named or url or pull.repository).lower(), int(n)) for named, url, n in found))
+
+
+def _server(pull: PullRequest) -> str:
+    """The forge's host, with any sub-path."""
+    return pull.url.partition("://")[2].lower().rpartition(f"/{pull.repository.lower()}/")[0]
 
 
 def _quotable(repository: str, number: int, pull: PullRequest, tracker: Tracker) -> Issue | None:

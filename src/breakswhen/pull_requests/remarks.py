@@ -10,7 +10,7 @@ from breakswhen.pull_requests.discussion import Discussion
 from breakswhen.pull_requests.prose import prose
 
 _COMMENTS_READ = 100
-_MOST_PEOPLE = 4
+_MOST_PEOPLE = 3
 """Each costs a request."""
 _MOST_REMARKS = 20
 _MOST_CHARACTERS = 500
