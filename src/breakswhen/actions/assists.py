@@ -30,7 +30,6 @@ from breakswhen.settings import Settings
 from breakswhen.trace import Trace
 
 AssistKind = Literal["ask", "describe", "docstrings", "tests"]
-Kind = AssistKind
 
 MAX_QUESTION = 10_000
 _FILE_BY_FILE = ("docstrings", "tests")

@@ -5,8 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from breakswhen.budget import Usage
 from breakswhen.findings import Closed, Edit, Finding, Hidden, Proof, Review, squeeze
-from breakswhen.phrases import bounded, dollars, shorten
-from breakswhen.phrases import count as count
+from breakswhen.phrases import bounded, count, dollars, shorten
 
 _MOST_REASONS = 8
 _MOST_NAMES = 5
