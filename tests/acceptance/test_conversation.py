@@ -22,13 +22,13 @@ def verdict(refuted, reason):
     return {"verdicts": [{"number": 1, "refuted": refuted, "reason": reason}]}
 
 
-def test_review_takes_what_is_new_and_full_review_takes_all(reviewer, pull, model):
+def test_review_reuses_what_is_unchanged_and_full_review_does_not(reviewer, pull, model):
     reviewer.is_told(pull, "@breakswhen review")
     assert len(model.requests) == 1
     pull.push({"fee.py": FEE})
-    model.finds(EMPTY)
+    model.finds(EMPTY, fixed=[])
     reviewer.is_told(pull, "@breakswhen review")
-    assert "order.pay_back" not in model.requests[1].text
+    assert f"#1 refund.py:2 {ZERO['claim']}" in model.requests[1].text
     model.finds(ZERO, EMPTY)
     reviewer.is_told(pull, "@breakswhen full review")
     assert "order.pay_back" in model.requests[2].text
@@ -113,7 +113,7 @@ def test_pause_stops_pushes_but_not_requests(reviewer, pull, model):
 def test_configure_changes_what_is_shown_but_not_the_gate(reviewer, pull, model):
     reviewer.is_told(pull, "@breakswhen configure min_severity=blocking max_findings=0")
     pull.push({"fee.py": FEE})
-    model.finds(EMPTY)
+    model.finds(EMPTY, fixed=[])
     assert reviewer.act(pull.event("synchronize")).exit_code == 1
     assert EMPTY["claim"] not in summary(pull)
     assert "Not done" in reviewer.is_told(pull, "@breakswhen configure fail_on=nit max_cost=99")
@@ -242,7 +242,7 @@ def test_a_question_that_the_model_fails_gets_a_reply(reviewer, refund_pull, mod
     model.fails_with(401)
     question = refund_pull.comment("maintainer", "@breakswhen is zero handled?")
     assert reviewer.act(question.event()).exit_code == 3
-    assert "**Not done:**" in refund_pull.comments[1].body
+    assert "**Not done:**" in refund_pull.comments[-1].body
 
 
 def test_mutes_are_learned_in_an_issue_that_people_can_edit(reviewer, pull, github):

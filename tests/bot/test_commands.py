@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from breakswhen.bot.commands import Command, choices, parse
+from breakswhen.bot.commands import BotCommand, choices, parse
 from breakswhen.errors import UsageError
 
 SHA = "0123456789abcdef0123456789abcdef01234567"
@@ -36,7 +36,7 @@ def read(body, inline=False):
     ],
 )
 def test_a_mention_is_read_as_people_write_it(body, verb, argument):
-    assert read(body) == Command(verb, argument)
+    assert read(body) == BotCommand(verb, argument)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_what_is_quoted_or_meant_for_another_is_no_command(body):
     ],
 )
 def test_a_reply_in_a_thread_needs_no_mention(body, verb):
-    assert read(body, inline=True) == (verb and Command(verb, addressed=False))
+    assert read(body, inline=True) == (verb and BotCommand(verb, addressed=False))
 
 
 def test_configure_takes_its_three_keys():

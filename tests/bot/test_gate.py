@@ -245,3 +245,39 @@ def test_a_change_of_which_no_file_was_read_is_not_approved(reviewer, github):
     pull = github.repository().open_pull({"uv.lock": "version = 1\n"})
     reviewer.handle(pull)
     assert (conclusions(pull), verdicts(pull)) == (["success"], [])
+
+
+def test_no_model_is_never_called_safe_and_earns_no_approval(reviewer, refund_pull):
+    reviewer.configure(approve=True)
+    reviewer.variables["BREAKSWHEN_MODEL"] = "none"
+    reviewer.handle(refund_pull)
+    assert (conclusions(refund_pull), verdicts(refund_pull)) == (["success"], [])
+    assert "Looks safe" not in refund_pull.checks[0].title + summary(refund_pull)
+
+
+def test_a_serious_finding_that_cannot_be_placed_fails_the_check(reviewer, refund_pull, model):
+    reviewer.configure(approve=True)
+    model.finds(ZERO | {"quote": "no such line anywhere", "severity": "important", "line": None})
+    reviewer.handle(refund_pull)
+    assert (conclusions(refund_pull), verdicts(refund_pull)) == (["failure"], [])
+
+
+def test_a_mute_of_the_last_serious_finding_earns_the_approval(reviewer, refund_pull, model):
+    reviewer.configure(approve=True)
+    model.finds(ZERO | {"severity": "important"})
+    reviewer.act(refund_pull.event())
+    assert verdicts(refund_pull) == []
+    reviewer.is_told(refund_pull, "@breakswhen ignore 1")
+    assert (verdicts(refund_pull), "Looks safe" in refund_pull.checks[-1].title) == (["APPROVED"], True)
+
+
+def test_a_mute_does_not_bring_back_what_the_tracking_issue_hides(reviewer, refund_pull, model):
+    reviewer.configure(learn=True)
+    model.finds(ZERO)
+    reviewer.act(refund_pull.event())
+    reviewer.is_told(refund_pull, "@breakswhen ignore 1")
+    later = refund_pull.repository.open_pull({"refund.py": REFUND, "fee.py": FEE})
+    model.finds(ZERO, EMPTY | {"severity": "blocking"})
+    reviewer.act(later.event())
+    reviewer.is_told(later, "@breakswhen ignore 1")
+    assert (conclusions(later), ZERO["claim"] in summary(later)) == (["failure", "success"], False)

@@ -14,7 +14,7 @@ from breakswhen.daemon.database import open_database
 from breakswhen.daemon.feeds import Feeds
 from breakswhen.daemon.jobs import Job, Queue
 from breakswhen.daemon.libraries import load_libraries
-from breakswhen.daemon.runner import Runner
+from breakswhen.daemon.runner import JobRunner
 from breakswhen.forges.github.credentials import App
 from breakswhen.secrets import Masker
 from breakswhen.settings import Sources
@@ -52,7 +52,7 @@ class Desk:
             self.database,
             load_libraries(settings.daemon),
         )
-        self.runner = Runner("desk", means, queue, [audit.audit_file(folder / "state", masker)])
+        self.runner = JobRunner("desk", means, queue, [audit.audit_file(folder / "state", masker)])
         self.feeds = Feeds(self.database, queue, settings, masker)
         self.poll()
         return self

@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
+from breakswhen.api import Reviewer
 from breakswhen.daemon import disk
 from breakswhen.daemon.service import serve
 from breakswhen.errors import Error
-from breakswhen.secrets import Masker
 from breakswhen.settings import Sources
 from support.daemon import Fleet
 
@@ -22,7 +22,7 @@ def refusal(fleet):
     """What starting a worker with these settings raises."""
     env = fleet.configure()
     with pytest.raises(Error) as raised:
-        serve(Sources.read(env, {}), env, Masker(), threading.Event())
+        serve(Reviewer(fleet.folder, Sources.read(env, {}), environ=env), threading.Event())
     return raised.value.in_full
 
 

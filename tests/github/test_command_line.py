@@ -63,6 +63,7 @@ def test_without_a_token_the_error_says_how_to_get_one(repo, pull):
 
 
 def test_a_dry_run_shows_what_is_then_posted_for_free(repo, pull, github, model):
+    pull.repository.commit({".breakswhen.toml": 'fail_on = "nit"'})  # Only then does a nit get a thread.
     shown = repo.run("review", pull.name, "--dry-run").stdout
     assert github.writes == []
     assert "Posted to" in repo.run("review", pull.name, "--post").stderr

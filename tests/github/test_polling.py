@@ -45,7 +45,7 @@ def minted(github):
 def test_an_app_mints_one_token_for_each_owner_and_fetches_with_it(client, pull, github):
     connection = client(App(*github.app("reviewer")))
     for name in "acme/tools", "other/tools":
-        connection.forge(github.repository(name).poller.name).pull_requests(None, None)
+        connection.forge(github.repository(name).name).poller.pull_requests(None, None)
     forge = connection.forge("acme/shop")
     with forge.reader.open_change(forge.reader.pull_request(1)):
         assert forge.commenter.comment(1, "Hello").author.login == forge.reader.login() == "reviewer[bot]"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from breakswhen.bot import commands
-from breakswhen.bot.commands import Command
+from breakswhen.bot.commands import BotCommand
 from breakswhen.bot.skips import Skip
 from breakswhen.findings import Finding
 from breakswhen.forges.base import Reader
@@ -18,7 +18,7 @@ from breakswhen.pull_requests.tags import Tags
 class Order:
     """A command from someone who may give it."""
 
-    command: Command
+    command: BotCommand
     comment: Comment
     thread: Thread | None = None
     finding_id: str | None = None

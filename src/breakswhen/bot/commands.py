@@ -63,7 +63,7 @@ _CONFIGURE_HELP = (
 
 
 @dataclass(frozen=True)
-class Command:
+class BotCommand:
     """A verb, and the words that follow it in lower case."""
 
     verb: Verb
@@ -82,7 +82,7 @@ class Command:
         return [int(number) for number in re.findall(r"\d+", self.argument)]
 
 
-def parse(body: str, handle: str, *, inline: bool) -> Command | None:
+def parse(body: str, handle: str, *, inline: bool) -> BotCommand | None:
     """The first command in a comment, if it has one. `inline` tells that it stands in a thread."""
     if not inline and f"@{handle.lower()}" not in body.lower():
         return None
@@ -90,16 +90,16 @@ def parse(body: str, handle: str, *, inline: bool) -> Command | None:
     mention = re.search(rf"(?<![\w/@])@(?ai:{re.escape(handle)})(?![\w/-]|\.\w)(?i:\[bot\])?[:,]?", text)
     if not mention:
         verb = _reply(text) if inline else None
-        return Command(verb, addressed=False, reason=squeeze(text)) if verb else None
+        return BotCommand(verb, addressed=False, reason=squeeze(text)) if verb else None
     before, after = text[: mention.start()].rpartition("\n")[2].strip(), text[mention.end() :].strip()
     if inline and (verb := _reply(after) or _reply(text)):
-        return Command(verb, reason=squeeze(after))
+        return BotCommand(verb, reason=squeeze(after))
     # "You could try @breakswhen pause" talks about a command, and gives none.
     line, _, rest = after.partition("\n")
     command = _verb(line) if _STARTS_A_SENTENCE.search(before.lower()) else None
     if command and command.verb in ("ignore", "resolve"):
         command = replace(command, reason=squeeze(f"{command.reason} {rest}"))
-    return command if command and (after or not before) else Command("ask")
+    return command if command and (after or not before) else BotCommand("ask")
 
 
 def say(handle: str, words: str) -> str:
@@ -115,14 +115,14 @@ def choices(argument: str) -> Choices:
     return dict(pairs)
 
 
-def _verb(line: str) -> Command | None:
+def _verb(line: str) -> BotCommand | None:
     words = squeeze(line.replace("`", "")).rstrip(".! ")
     words = re.sub(r"(?i)\Aplease | please\Z", "", words)
     for verb, pattern in _VERBS.items():
         if match := re.fullmatch(pattern, words.removesuffix(","), re.IGNORECASE):
             said = match.groupdict("")
             reason = re.sub(r"(?i)\A[\s:,;.\u2013\u2014-]*(?:because )?", "", said.get("reason", ""))
-            return Command(verb, said.get("argument", "").strip().lower(), reason=reason)
+            return BotCommand(verb, said.get("argument", "").strip().lower(), reason=reason)
     return None
 
 

@@ -22,7 +22,7 @@ from breakswhen.pull_requests.tags import Tags
 
 
 @dataclass(frozen=True)
-class Conversation:
+class CommandHandler:
     """One command, from the first reaction to the last."""
 
     replies: Replies

@@ -5,7 +5,7 @@ from functools import partial
 
 from breakswhen.bot import skips
 from breakswhen.bot.admission import Order, find_order, find_pull_request
-from breakswhen.bot.conversation import Conversation, learn
+from breakswhen.bot.conversation import CommandHandler, learn
 from breakswhen.bot.gate import PASSING
 from breakswhen.bot.memory import Memory
 from breakswhen.bot.models import ModelWork
@@ -62,7 +62,7 @@ def handle(trigger: Trigger, bot: Bot, *, give_up: str | None = None) -> Handled
         job = order.job if order else None
         review = PostedReview(forge.reader, pull, job, memory, work, publisher, bot.will_retry)
         if replies:
-            handled = _on_command(Conversation(replies, memory, publisher), review, give_up)
+            handled = _on_command(CommandHandler(replies, memory, publisher), review, give_up)
         else:
             handled = _on_event(trigger, review, give_up)
     except UsageError as error:
@@ -93,7 +93,7 @@ def _on_event(trigger: Trigger, review: PostedReview, give_up: str | None) -> Ha
     return review.run(afresh=trigger.kind == "requested" and not settings.cache)
 
 
-def _on_command(conversation: Conversation, review: PostedReview, give_up: str | None) -> Handled:
+def _on_command(conversation: CommandHandler, review: PostedReview, give_up: str | None) -> Handled:
     order = conversation.replies.order
     if conversation.is_over():
         conversation.publisher.publish_gate()  # An earlier attempt may have failed just here.

@@ -24,7 +24,7 @@ _WITHDREW = "Withdrew"
 _EARLIER_COMMENTS = 6
 _LONGEST_REASON = 300
 _HELP = {
-    "review": "Review what is new. It works on a draft, on a fork and while paused.",
+    "review": "Review now. It works on a draft, on a fork and while paused.",
     "full review": "Review everything afresh.",
     "ignore 2 REASON": "Mute finding 2 on this pull request. In its thread, leave out the number.",
     "resolve 2 REASON": "Mute it, and close its thread.",

@@ -9,7 +9,7 @@ _MOST_TRIPS = 5
 
 
 @dataclass(frozen=True)
-class State:
+class BreakerState:
     """The breaker at one moment."""
 
     trips: int
@@ -22,18 +22,18 @@ class State:
         return 0.5**self.trips
 
 
-def read(db: Transaction, settings: Breaker) -> State:
+def read(db: Transaction, settings: Breaker) -> BreakerState:
     trips, paused_until = db("SELECT trips, paused_until FROM breaker").one()
     undone = int(max(0, db.now - paused_until) // (60 * settings.quiet_minutes))
-    return State(max(0, trips - undone), max(0, paused_until - db.now))
+    return BreakerState(max(0, trips - undone), max(0, paused_until - db.now))
 
 
-def trip(db: Transaction, settings: Breaker) -> State:
+def trip(db: Transaction, settings: Breaker) -> BreakerState:
     """Runs that were in flight together meet the same quota, so they count as one trip."""
     state = read(db, settings)
     if not state.paused_seconds:
         trips = min(state.trips + 1, _MOST_TRIPS)
-        state = State(trips, 60 * settings.pause_minutes * 2 ** (trips - 1))
+        state = BreakerState(trips, 60 * settings.pause_minutes * 2 ** (trips - 1))
         db(
             "UPDATE breaker SET trips = :trips, paused_until = :at",
             trips=trips,

@@ -45,7 +45,7 @@ class Ending:
 
 
 @dataclass(frozen=True)
-class Runner:
+class JobRunner:
     """Runs jobs for one worker."""
 
     worker: str

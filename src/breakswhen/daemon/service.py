@@ -14,7 +14,7 @@ from breakswhen.daemon.database import Database, open_database
 from breakswhen.daemon.feeds import Feeds
 from breakswhen.daemon.libraries import load_libraries
 from breakswhen.daemon.logs import timestamp
-from breakswhen.daemon.runner import Runner
+from breakswhen.daemon.runner import JobRunner
 from breakswhen.daemon.schedule import Schedule
 from breakswhen.errors import Error
 from breakswhen.forges.base import Connection
@@ -44,7 +44,9 @@ def serve(reviewer: Reviewer, stop: threading.Event) -> None:
             recorders.append(enter(telemetry.spans(daemon.telemetry, masker)))
         database = enter(open_database(daemon))
         queue = jobs.Queue(database)
-        runner = Runner(name, Services(settings, reviewer, connection, database, libraries), queue, recorders)
+        runner = JobRunner(
+            name, Services(settings, reviewer, connection, database, libraries), queue, recorders
+        )
         feeds = Feeds(database, queue, settings, masker)
         schedule = Schedule(daemon.repositories, daemon.polling)
         Worker(name, settings, database, connection, feeds, schedule, stop).work(runner.run)

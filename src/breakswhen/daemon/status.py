@@ -41,7 +41,7 @@ class Status:
     unreachable: Mapping[str, str]
     """Why the latest poll of each of these repositories failed."""
     windows: Sequence[Window]
-    breaker: breaker.State
+    breaker: breaker.BreakerState
     repositories: Sequence[Spender]
     contributors: Sequence[Spender]
 
