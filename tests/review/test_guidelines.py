@@ -196,6 +196,12 @@ def test_a_broken_rule_file_is_noted_and_costs_no_review(repo, text):
     assert ("The words." in found, ".coderabbit.yaml was not read" in notes) == (True, True)
 
 
+@pytest.mark.parametrize("glob", ["[z-a]", "{a,b}" * 300, "a" * 3_000], ids=["range", "braces", "length"])
+def test_a_bad_glob_in_a_rule_file_is_noted(repo, glob):
+    repo.commit({".claude/rules/a.md": f"---\npaths: '{glob}'\n---\nThe words."})
+    assert "a.md was not read" in instructions(repo, "a.py")[1]
+
+
 def test_a_survey_lists_the_guidelines_and_warns_of_paths_that_match_nothing(repo):
     repo.commit({"api/AGENTS.md": "A.", ".cursor/rules/a.mdc": "---\nglobs: *.go\n---\nB.", "a.py": ""})
     with repo.change() as change:

@@ -1,8 +1,9 @@
 """Kinds of file that are not worth a model's time, or must never reach one. In doubt, a file is neither."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
+import re2
 from pathspec import GitIgnoreSpec
 
 from breakswhen.change.content import SAMPLE_BYTES, as_utf8
@@ -80,8 +81,9 @@ _MINIFIABLE = (".js", ".mjs", ".cjs", ".css", ".json", ".geojson", ".topojson", 
 _RUNS_A_SCRIPT = re.compile(rb"<script|javascript:|\son[a-z]{3,20}\s*=", re.IGNORECASE)
 _MOST_BY_HAND = 20_000
 """The size in bytes past which nobody has typed a picture, or a file of very long lines."""
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 _MOST_GLOBS = 10_000
+_LONGEST_GLOB = 2_000
 
 
 def holds_credentials(path: str) -> bool:
@@ -145,22 +147,21 @@ def is_lfs_pointer(data: bytes) -> bool:
 
 
 def globs(patterns: Iterable[str]) -> GitIgnoreSpec:
-    """Patterns as in `.gitignore`, with `{a,b}` for alternatives."""
+    """Patterns as in `.gitignore`, with `{a,b}` for alternatives. Raises `UsageError` for a bad one."""
     expanded: list[str] = []
     for pattern in patterns:
-        for alternative in _alternatives(pattern.removeprefix(".") if pattern.startswith("./") else pattern):
-            expanded.append(alternative)
-            if len(expanded) > _MOST_GLOBS:
+        if len(pattern) > _LONGEST_GLOB:
+            raise UsageError(f"the glob {pattern[:40]}… is longer than {_LONGEST_GLOB:,} characters")
+        pending = [pattern.removeprefix(".") if pattern.startswith("./") else pattern]
+        while pending:
+            if braces := _BRACES.search(glob := pending.pop()):
+                options = reversed(braces[1].split(","))
+                pending += (glob[: braces.start()] + option + glob[braces.end() :] for option in options)
+            else:
+                expanded.append(glob)
+            if len(expanded) + len(pending) > _MOST_GLOBS:
                 raise UsageError(f"the globs expand to more than {_MOST_GLOBS:,} patterns at `{pattern}`")
     try:
         return GitIgnoreSpec.from_lines(expanded)
-    except ValueError as error:
-        raise UsageError(f"bad glob: {error}") from error
-
-
-def _alternatives(pattern: str) -> Iterator[str]:
-    if not (braces := _BRACES.search(pattern)):
-        yield pattern
-        return
-    for option in braces[1].split(","):
-        yield from _alternatives(pattern[: braces.start()] + option + pattern[braces.end() :])
+    except (ValueError, re.error, re2.error) as error:
+        raise UsageError(f"bad glob in {', '.join(expanded)[:200]}: {error}") from error

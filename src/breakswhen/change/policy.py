@@ -9,9 +9,7 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
-from breakswhen.change.exclusions import holds_credentials
+from breakswhen.change.exclusions import globs, holds_credentials
 from breakswhen.change.git import decode_path, on_disk, stays_inside
 from breakswhen.change.tree import Tree
 from breakswhen.errors import UsageError
@@ -84,8 +82,8 @@ class Policy:
             for pattern, kind in _linguist_rules(data):
                 if kind == "vendored" and not folder and re.fullmatch(r"[*/]+(?:\.\w+)?", pattern):
                     continue  # A project marks a whole language so only to shape a forge's statistics.
-                with suppress(ValueError):  # git skips a malformed pattern too.
-                    matches = GitIgnoreSpec.from_lines([pattern]).match_files(inside)
+                with suppress(UsageError):  # git skips a malformed pattern too.
+                    matches = globs([pattern]).match_files(inside)
                     kinds |= {f"{folder}{path}": kind for path in matches}
         return kinds
 

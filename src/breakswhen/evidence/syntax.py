@@ -25,7 +25,7 @@ _STRING_OR_COMMENT = re.compile(
 _TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%|<%")
 _FILLED_IN_LATER = re.compile(r"\{\{|\{%|<%|\$[{(A-Z]|%\(|[@%]\w+[@%]|__[A-Z_]+__|^\s*[%!][a-z%]")
 """A placeholder for a build step, or a line for IPython."""
-_NEWER_TOML = re.compile(r"\{[^}]*$|,\s*\}|\\[ex]|\d\d:\d\d")
+_NEWER_TOML = re.compile(r"\{[^{}]*$|,\s*\}|\\[ex]|\d\d:\d\d")
 _NEWER_PYTHON = re.compile(
     r"""^\s*(?:type \w|(?:async def|def|class) \w+\[|except\b.*,|lazy )|\b[rR]?[fFtT][rR]?["']"""
 )
