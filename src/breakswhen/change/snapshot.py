@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from breakswhen.change.content import is_binary
+from breakswhen.change.content import SAMPLE_BYTES, is_binary
 from breakswhen.change.git import Git, decode_path, records
 from breakswhen.errors import UsageError
 from breakswhen.findings import Coverage
@@ -25,7 +25,7 @@ _CIPHERTEXT = re.compile(
     rb"|-----BEGIN (?:AGE|PGP)|age-encryption|\$ANSIBLE_VAULT)|ENC\[AES"
 )
 _SAMPLES_OF_A_FILTER = 5
-_REPORT_SUFFIXES = ("", ".json", ".jsonl", ".sarif", ".md", ".txt", ".log", ".out")
+_REPORT_NAME = re.compile(rb"(?:(?:^|/)\.?[^./]+|\.(?:jsonl?|sarif|md|txt|log|out))\Z")
 _OUR_OUTPUT = re.compile(
     rb"""\{\s*"format":\ 1,\s*"(?:seq":\ 1,\ "t"|status":\ "\w+",\s*"reasons")
        | \{\s*"\$schema":\ "[^"]*sarif.*"name":\ "breakswhen"
@@ -68,12 +68,12 @@ def list_work(git: Git) -> Work:
     """Find the uncommitted work, without storing any of it."""
     drivers = _filter_drivers(git)
     config = _without_filters(drivers)
-    git, root = git.with_config(config), git.directory
+    git, root = git.with_config(config), bytes(git.directory)
     index = git.run("ls-files", "-z", "--stage")
     listing = git.run("ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard")
     tags = {row[2:]: row[:1] for row in records(listing)}
     untracked = [name for name, tag in tags.items() if tag == b"?" and not _is_our_output(root, name)]
-    replaced = {name: None for name, tag in tags.items() if tag != b"?" and _gave_way(root, name)}
+    replaced = {name: None for name, tag in tags.items() if tag != b"?" and _gave_way(git.directory, name)}
     edited = [name for name, tag in tags.items() if tag != b"?" and name not in replaced]
     left_out = _filtered(git, edited + untracked, drivers)
     left_out |= {name: why for name in edited + untracked if (why := _cannot_add(root, name))}
@@ -167,20 +167,19 @@ def _is_ciphertext(data: bytes) -> bool:
     return is_binary(data) or bool(_CIPHERTEXT.search(data))
 
 
-def _cannot_add(root: Path, name: bytes) -> Coverage | None:
-    path, file = decode_path(name), root / os.fsdecode(name)
+def _cannot_add(root: bytes, name: bytes) -> Coverage | None:
+    path, file = decode_path(name), b"%s/%s" % (root, name)
     if path.endswith("/"):
         return Coverage(path.removesuffix("/"), "excluded", "nested repository")
     try:
-        status = file.lstat()
+        status = os.lstat(file)
         if stat.S_ISLNK(status.st_mode) or stat.S_ISDIR(status.st_mode):
             return None
         if not stat.S_ISREG(status.st_mode):
             return Coverage(path, "unreviewed", "not a regular file")
-        with file.open("rb") as opened:
-            if status.st_size <= MAX_FILE_BYTES:
-                return None
-            binary = is_binary(opened.read(MAX_FILE_BYTES // 100))
+        if status.st_size <= MAX_FILE_BYTES and os.access(file, os.R_OK):
+            return None
+        binary = is_binary(_start_of(file))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
@@ -188,13 +187,17 @@ def _cannot_add(root: Path, name: bytes) -> Coverage | None:
     return Coverage(path, "excluded", "binary") if binary else Coverage(path, "unreviewed", TOO_LARGE)
 
 
-def _is_our_output(root: Path, name: bytes) -> bool:
+def _is_our_output(root: bytes, name: bytes) -> bool:
     """Whether it is a report or a trace of ours, or the shell has redirected this very run into it."""
-    file = root / os.fsdecode(name)
+    file = b"%s/%s" % (root, name)
     with suppress(OSError):
-        if stat.S_ISREG((status := file.lstat()).st_mode):
-            with file.open("rb") as opened:
-                if file.suffix in _REPORT_SUFFIXES and _OUR_OUTPUT.match(opened.read(400)):
-                    return True
+        if stat.S_ISREG((status := os.lstat(file)).st_mode):
+            if _REPORT_NAME.search(name) and _OUR_OUTPUT.match(_start_of(file)[:400]):
+                return True
             return any(os.path.samestat(status, os.fstat(stream)) for stream in (1, 2))
     return False
+
+
+def _start_of(file: bytes) -> bytes:
+    with open(file, "rb", buffering=0) as opened:  # noqa: PTH123 - pathlib is slow for thousands of files.
+        return opened.read(SAMPLE_BYTES)
