@@ -47,6 +47,13 @@ def test_what_no_reader_accepts_is_a_syntax_error(repo, path, text, line):
     assert raised(repo, path, text) == [("syntax-error", line)]
 
 
-@pytest.mark.parametrize("path", ["README.md", "a.py", "a.yml", "a.ts", "a.sh", "templates/a.html"])
+def test_only_a_components_script_is_parsed(repo):
+    component = "<p>{} it's :(</p>\n<script>\nrun({}\n</script>\n".format
+    repo.commit({"a.vue": component(1, ")")})
+    assert raised(repo, "a.vue", component("(", ")")) == []
+    assert raised(repo, "a.vue", component(1, "")) == [("syntax-error", 3)]
+
+
+@pytest.mark.parametrize("path", ["README.md", "a.py", "a.vue", "a.yml", "a.ts", "a.sh", "templates/a.html"])
 def test_a_conflict_is_raised(repo, path):
     assert raised(repo, path, CONFLICT) == [("conflict-marker", 1)]

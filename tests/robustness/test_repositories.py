@@ -91,6 +91,12 @@ def test_patches_of_other_tools(project, model, header, name):
     assert covered(project, "--diff", "-", stdin=header + HUNK) == {name: "reviewed"}
 
 
+def test_code_that_a_patch_calls_binary_is_a_gap(project, model):
+    entry = "diff --git a/{0} b/{0}\nindex 1111111..2222222 100644\nBinary files a/{0} and b/{0} differ\n"
+    report = project.run("--json", "--diff", "-", stdin=entry.format("a.png") + entry.format("a.sql")).json
+    assert [each["status"] for each in report["coverage"]] == ["excluded", "unreviewed"]
+
+
 def test_a_patch_that_only_ends_the_last_line_still_names_its_file(project, model):
     patch = "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-x\n\\ No newline at end of file\n+x\n"
     assert covered(project, "--diff", "-", stdin=patch) == {"x": "reviewed"}

@@ -1,6 +1,7 @@
 """A file's bytes as text. Diffs, looks, masks, checks and fixes all decode here, so their lines agree."""
 
 import codecs
+import io
 import re
 import tokenize
 from collections.abc import Sequence
@@ -25,9 +26,9 @@ def encoding_of(path: str, data: bytes) -> str:
     """The codec that a byte order mark or a script's `coding:` line names. A mark decodes to U+FEFF."""
     if _MAY_DECLARE_ENCODING.search(path) and b"coding" in data[:SAMPLE_BYTES]:
         # tokenize gives up at a first line that is not UTF-8, and Python itself does not.
-        opening = data[:SAMPLE_BYTES].decode("ascii", "ignore").encode().splitlines(keepends=True)
+        opening = (line.decode("ascii", "ignore").encode() for line in io.BytesIO(data[:SAMPLE_BYTES]))
         with suppress(SyntaxError, LookupError, UnicodeError):
-            name = codecs.lookup(tokenize.detect_encoding(iter(opening).__next__)[0]).name
+            name = codecs.lookup(tokenize.detect_encoding(opening.__next__)[0]).name
             if b"a\n".decode(name, "replace") == "a\n" and not data.startswith(codecs.BOM_UTF8):
                 return name
     return _wide_encoding(data) or "utf-8"

@@ -7,7 +7,6 @@ import re2
 from pathspec import GitIgnoreSpec
 
 from breakswhen.change.content import SAMPLE_BYTES, as_utf8
-from breakswhen.change.content import is_binary as is_binary
 from breakswhen.errors import UsageError
 
 _CREDENTIALS = re.compile(

@@ -3,18 +3,14 @@
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from breakswhen.change import content
 from breakswhen.change.content import Lines as Lines
+from breakswhen.change.content import is_binary, masked_lines
 from breakswhen.change.exclusions import holds_credentials, is_plain_manifest, may_be_manifest
 from breakswhen.change.git import Git, decode_path
 from breakswhen.secrets import Masker
 
 REGULAR_MODES = ("100644", "100755")
 _LINK_MODE = "120000"
-
-
-def masked_lines(data: bytes, masker: Masker) -> Lines:
-    return content.masked_lines(".", data, masker)
 
 
 class Tree:
@@ -72,9 +68,16 @@ class Tree:
         unread = [path for path in wanted if path not in self._lines]
         raw = self.raw(unread)
         for path in unread:
-            is_text = path in raw and not content.is_binary(raw[path])
-            self._lines[path] = content.masked_lines(path, raw[path], self.masker) if is_text else None
+            is_text = path in raw and not is_binary(raw[path])
+            self._lines[path] = masked_lines(path, raw[path], self.masker) if is_text else None
         return {path: lines for path in wanted if (lines := self._lines[path]) is not None}
+
+    def lines_from(self, path: str, data: bytes) -> Lines:
+        """The masked lines of a file whose `data` the caller has read. They are kept, as masking is slow."""
+        lines = self._lines.get(path) or masked_lines(path, data, self.masker)
+        if not is_binary(data):
+            self._lines[path] = lines
+        return lines
 
     def lines(self, path: str) -> Lines | None:
         return self.read([path]).get(path)

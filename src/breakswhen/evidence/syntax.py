@@ -9,7 +9,7 @@ import warnings
 from breakswhen.change import FileChange
 from breakswhen.change.content import Lines
 from breakswhen.evidence.grammar import LARGEST_PARSED, Rule, Text, any_kind, find_nodes
-from breakswhen.evidence.languages import BY_NAME, is_supporting, language_for, suffix_of
+from breakswhen.evidence.languages import BY_NAME, is_supporting, language_for, script_of, suffix_of
 
 _DATA_FORMATS = {"json": "json", "toml": "toml", "yaml": "yaml", "yml": "yaml"}
 _STRICT_JSON = re.compile(r"(?:^|/)(?:package|composer)\.json\Z")
@@ -43,7 +43,7 @@ def syntax_errors(path: str, lines: Lines) -> list[int] | None:
     A parser may not know a dialect, a macro or a newer version of its language, so errors mean most in
     comparison with those of an earlier version of the file.
     """
-    language, text = _language(path), "\n".join([*lines, ""])
+    language, text = _language(path), "\n".join([*script_of(path, lines), ""])
     is_dialect = (language == "json" and _JSON5.search(path)) or (
         language == "yaml" and _TEMPLATE.search(text)
     )
@@ -65,7 +65,8 @@ def breaks_syntax(file: FileChange) -> int | None:
         return None
     is_exact = language in _EXACTLY_PARSED
     # A grammar is only an imitation of the compiler, so its word needs a second witness.
-    if not is_exact and not (file.old and not _is_balanced(file.new) and _is_balanced(file.old)):
+    old, new = (script_of(file.path, lines) for lines in (file.old, file.new))
+    if not is_exact and not (old and not _is_balanced(new) and _is_balanced(old)):
         return None
     errors = syntax_errors(file.path, file.new)
     if not errors or syntax_errors(file.entry.sides[0].path, file.old) != []:
@@ -109,8 +110,6 @@ def _as_plain_json(text: str) -> str:
 
 
 def _language(path: str) -> str | None:
-    if suffix_of(path) in ("vue", "svelte", "astro"):
-        return None
     return language_of(path) or _DATA_FORMATS.get(suffix_of(path))
 
 

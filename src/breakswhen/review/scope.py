@@ -13,7 +13,6 @@ from breakswhen.change.content import (
     encoding_of,
     is_binary,
     is_notebook,
-    masked_lines,
 )
 from breakswhen.change.diff import Blob, cut, text_hunks
 from breakswhen.change.exclusions import (
@@ -42,6 +41,7 @@ MAX_TEXT_BYTES = 200_000_000
 
 _FILES_IN_MEMORY = 1_000
 _SPLIT = "split it into smaller changes, or add globs to `ignore`"
+_OTHER_CODE = re.compile(r"(?i)(?:\.(?:sql|psm?1|bat|cmd|vbs?|reg)|requirements[^/]*\.txt)\Z")
 _UNMARKED_UTF_16 = re.compile(rb"[^\x01-\x08\x0e-\x1a]*?(?:[\t-~]\0){8}[^\x01-\x08\x0e-\x1a]*+")
 
 Contents = tuple[bytes, bytes]
@@ -156,11 +156,12 @@ def _left_out(coverage: Coverage, rules: _Exclusions) -> Coverage:
     path, reason = coverage.file, coverage.reason or ""
     if chosen := rules.by_choice(path):
         return Coverage(path, "excluded", chosen)
-    return (
-        replace(coverage, status="unreviewed")
-        if reason.startswith(ENCRYPTED) and language_of(path)
-        else coverage
-    )
+    is_gap = reason.startswith((ENCRYPTED, "binary")) and _is_code(path)
+    return replace(coverage, status="unreviewed") if is_gap else coverage
+
+
+def _is_code(path: str) -> bool:
+    return bool(language_of(path) or _OTHER_CODE.search(path))
 
 
 def _unread(change: Change, rules: _Exclusions) -> Iterator[Coverage]:
@@ -222,7 +223,7 @@ def _binary(path: str, data: bytes) -> Coverage:
     """Code or text that cannot be read is a gap in the review, as a picture is not."""
     if _UNMARKED_UTF_16.fullmatch(data[:SAMPLE_BYTES]):
         return Coverage(path, "unreviewed", "UTF-16 text with no byte order mark")
-    if language_of(path):
+    if _is_code(path):
         return Coverage(path, "unreviewed", "source code that is binary")
     return Coverage(path, "excluded", "binary")
 
@@ -232,8 +233,8 @@ def _files(
 ) -> Iterator[FileChange]:
     replaced = {each.path for each in change.entries if each.new and each.new.mode not in REGULAR_MODES}
     for entry, (old, new) in texts.items():
-        before = masked_lines(entry.sides[0].path, old, change.head.masker)
-        after = masked_lines(entry.path, new, change.head.masker)
+        before = change.base.lines_from(entry.old.path, old) if entry.old else ()
+        after = change.head.lines_from(entry.path, new) if entry.new else ()
         remarks = ["a link or a submodule takes its place"] if entry.path in replaced else []
         if entry.old and entry.new:
             remarks += _remarks(entry.old, old, entry.new, new)

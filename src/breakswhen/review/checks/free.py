@@ -7,6 +7,7 @@ from itertools import islice
 
 from breakswhen.change import Change, FileChange
 from breakswhen.change.content import unmasked_lines
+from breakswhen.evidence.languages import is_component
 from breakswhen.evidence.syntax import breaks_syntax, syntax_errors
 from breakswhen.findings import Finding
 from breakswhen.review.checks.exact import MOST_IN_A_FILE, at_line, exact_finding
@@ -27,8 +28,10 @@ def basic_findings(change: Change, scope: Scope, settings: Settings) -> tuple[Fi
 
 def _conflicts(file: FileChange) -> list[Finding]:
     """Markers in a file that parses are within a string, as in the tests of a merge tool."""
-    starts = list(islice(_conflict_starts(file), MOST_IN_A_FILE))
-    if not starts or _SHOWS_CONFLICTS.search(file.path) or syntax_errors(file.path, file.new) == []:
+    starts = list(islice(_conflict_starts(file), MOST_IN_A_FILE)) if "=======" in file.new else []
+    if not starts or _SHOWS_CONFLICTS.search(file.path):
+        return []
+    if not is_component(file.path) and syntax_errors(file.path, file.new) == []:
         return []
     claim, breaks = "A merge conflict is left unresolved", "the file is read: it holds both sides and markers"
     return [
@@ -45,7 +48,7 @@ def _conflict_starts(file: FileChange) -> Iterator[int]:
             in_example = not in_example
         elif line.startswith("<") and number in added and not in_example and _OPENS_A_CONFLICT.match(line):
             opened, is_divided = number, False
-        elif opened and line.rstrip() == "=======":
+        elif opened and line == "=======":
             is_divided = True
         elif opened and is_divided and line.startswith(">>>>>>> "):
             yield opened

@@ -96,14 +96,14 @@ def _within_cap(
     documents: list[Guideline], mask: Callable[[str], str]
 ) -> tuple[tuple[Guideline, ...], list[str]]:
     """What fits, and the names of what was cut. Agents' files go in shortest first, so that few are."""
-    room, texts, cut = MAX_CHARACTERS, {}, {}
+    room, texts, cut = MAX_CHARACTERS, {}, []
     for each in sorted(documents, key=lambda each: 0 if each.for_reviewers else len(each.text)):
         text = mask(each.text) if room else each.text
         if len(text) > room:
-            cut[each.name] = None
+            cut.append(each.name)
         texts[each] = text[:room]
         room -= len(texts[each])
-    return tuple(replace(each, text=texts[each]) for each in documents if texts[each]), list(cut)
+    return tuple(replace(each, text=texts[each]) for each in documents if texts[each]), list(dict.fromkeys(cut))
 
 
 def _label(guideline: Guideline) -> str:

@@ -163,7 +163,7 @@ def _entries(text: str, *keys: str) -> list[dict[str, Any]]:
     return found
 
 
-def _passage(text: object, globs: object) -> Passage:
+def _passage(text: Any, globs: Any) -> Passage:
     texts, patterns = (each if isinstance(each, list) else [each or ""] for each in (text, globs))
     if max(len(texts), len(patterns)) > MAX_SECTIONS or not all(isinstance(e, str) for e in texts + patterns):
         raise Unreadable("an entry's instructions or paths are not text")
