@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from breakswhen.change import Entry
+from breakswhen.change.diff import Blob, fewest_changed_lines
 from breakswhen.change.patch import open_patch
 from breakswhen.review.scope import select
 from breakswhen.secrets import Masker
@@ -70,6 +72,8 @@ def test_the_hunks_turn_each_old_file_into_the_new_one(repo, before, after):
     }
     for file in files:
         text = after.get(file.path, "").replace("\r\n", "\n")
+        contents = (before.get(file.entry.sides[0].path, "").encode(), after.get(file.path, "").encode())
+        assert fewest_changed_lines(file.entry, *contents) <= file.size
         assert replayed(file) == list(file.new) == (text.removesuffix("\n").split("\n") if text else [])
 
 
@@ -153,3 +157,11 @@ def test_a_finding_lands_on_the_right_line_of_an_awkward_file(repo, model, name)
     repo.edit(name, "a = '\f'\r\nb = '\u2028'\r\nc = 1 / 0\r\n")
     model.finds(finding(name, "c = 1 / 0"))
     assert [(each["file"], each["line"]) for each in repo.run("--json").json["findings"]] == [(name, 3)]
+
+
+def test_a_huge_file_is_known_to_differ_much_or_little_without_a_diff():
+    entry = Entry("a", Blob("a", "100644", "old"), Blob("a", "100644", "new"))
+    lines = [b"%d\n" % number for number in range(60_000)]
+    old = b"".join(lines)
+    assert fewest_changed_lines(entry, old, b"".join(reversed(lines))) > 29_000
+    assert fewest_changed_lines(entry, old, old.replace(b"\n77\n", b"\nx\n")) <= 2

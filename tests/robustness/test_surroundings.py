@@ -86,7 +86,7 @@ def test_names_outside_the_locales_encoding_are_scanned_reviewed_and_fixed(repo,
     )
 
 
-@pytest.mark.parametrize("stage", ["ls-files", "diff-tree", "grep", "hook"])
+@pytest.mark.parametrize("stage", ["ls-files", "diff-tree", "cat-file", "hook"])
 def test_an_interrupt_at_any_stage_commits_nothing_and_leaves_nothing(buggy, toolbox, stage):
     in_place_of_git(toolbox, f'[ "$1" = {stage} ] && mkdir "$HOME/sent" && kill -INT 0')
     process = buggy.spawn("--commit", "-m", "Divide", *ANSWERS, start_new_session=True)

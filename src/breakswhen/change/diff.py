@@ -1,13 +1,14 @@
 """Which files and which lines differ between two trees."""
 
+import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal
 
-from breakswhen.change.content import Lines, as_utf8, notebook_lines
+from breakswhen.change.content import Lines, as_utf8, is_notebook, notebook_lines
 from breakswhen.change.git import Git, decode_path, records
 from breakswhen.processes import scratch_folder
 
@@ -15,6 +16,7 @@ _RANGES = re.compile(
     rb"^diff --git a/(\d+) |^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@",
     re.MULTILINE,
 )
+_SLOW_TO_DIFF = 50_000
 _LONGEST_HUNK = 8_000
 _SHORTEST_PIECE = 800
 _CUT_ONE_LINE_IN = 32
@@ -161,6 +163,20 @@ def text_hunks(git: Git, contents: Mapping[Entry, tuple[bytes, bytes]]) -> list[
         )
         for entry, hunks in zip(contents, hunks_of(git, entries) if entries else (), strict=True)
     ]
+
+
+def fewest_changed_lines(entry: Entry, old: bytes, new: bytes) -> int:
+    """A lower bound on the size of `text_hunks`, for a fraction of what a huge diff costs."""
+    if any(is_notebook(side.path) for side in entry.sides):
+        return 0
+    old, new = as_utf8(entry.sides[0].path, old), as_utf8(entry.path, new)
+    before, after = old.count(b"\n"), new.count(b"\n")
+    if min(before, after) < _SLOW_TO_DIFF:
+        return abs(after - before)
+    # One added or removed line makes at most two new pairs of neighbours.
+    pairs = set(map(hash, pairwise(io.BytesIO(new))))
+    pairs.difference_update(map(hash, pairwise(io.BytesIO(old))))
+    return max(abs(after - before), len(pairs) // 2)
 
 
 def write_blobs(git: Git, contents: Iterable[bytes]) -> list[str]:

@@ -34,7 +34,7 @@ _PINNED_CONFIG = {
 _OFTEN_NEEDED = ("index", "objects", "MERGE_HEAD")
 _MOVED_BY = {"GIT_INDEX_FILE": "index", "GIT_OBJECT_DIRECTORY": "objects"}
 _OTHER_SYSTEMS = {".jj": "Jujutsu", ".hg": "Mercurial", ".sl": "Sapling"}
-_OR_A_PATCH = "run breakswhen in a git repository, or give it a patch with `diff`"
+_OR_A_PATCH = "run breakswhen in a git repository; a review can also take a patch, with `diff`"
 
 
 class GitError(Error):

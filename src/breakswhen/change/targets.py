@@ -1,7 +1,8 @@
 """Each way to name a change, opened as a `Change`. None of them writes to the repository."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from breakswhen.change.change import Change
@@ -15,6 +16,7 @@ from breakswhen.secrets import Masker
 
 _MOST_MESSAGES = 20
 _MANY_FILES = 1_000
+_MANY_BYTES = 100_000_000
 _PLACES = ("remotes/origin", "remotes/upstream", "heads")
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _UNFINISHED = ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
@@ -87,7 +89,7 @@ def open_uncommitted(
     """The work tree, the index or a given `tree`, against HEAD or against where HEAD left `base`.
 
     With `or_branch`, a clean work tree stands for the commits that it has ahead of the default branch.
-    `precheck` gets the untracked files, if they are many, and may refuse them before any is stored.
+    `precheck` gets the untracked files, if they are many or large, and may refuse them before any is stored.
     """
     if not git.has_work_tree:
         raise UsageError("there is no work tree here", remedy="name commits with `base` and `head`")
@@ -97,7 +99,7 @@ def open_uncommitted(
         start = merge_base(git, base, "HEAD", *merging) if base else commit
         old = checkout if start == commit else space.tree(start)
         work = None if staged or tree else list_work(space.git)
-        if work and precheck and len(work.untracked) > _MANY_FILES:
+        if work and precheck and _is_slow_to_store(git, work.untracked):
             precheck(space.policy(old, checkout), list(map(decode_path, work.untracked)))
         oid = write_work_tree(space.git, work) if work else tree or write_index(space.git)
         is_clean = bool(commit) and oid == checkout.oid and not merging
@@ -115,6 +117,13 @@ def open_uncommitted(
             left_out=work.left_out if work else (),
             default_branch=default,
         )
+
+
+def _is_slow_to_store(git: Git, names: Sequence[bytes]) -> bool:
+    sizes = ((git.directory / os.fsdecode(name)).lstat().st_size for name in names)
+    with suppress(OSError):  # A file can vanish at any time.
+        return len(names) > _MANY_FILES or sum(sizes) > _MANY_BYTES
+    return False
 
 
 def _label(base: str | None, *, staged: bool) -> str:

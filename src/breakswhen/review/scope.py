@@ -14,7 +14,7 @@ from breakswhen.change.content import (
     is_binary,
     is_notebook,
 )
-from breakswhen.change.diff import Blob, cut, text_hunks
+from breakswhen.change.diff import Blob, cut, fewest_changed_lines, text_hunks
 from breakswhen.change.exclusions import (
     globs,
     has_generated_header,
@@ -103,7 +103,7 @@ def select(change: Change, settings: Settings) -> Scope:
     aside = {each.file: _left_out(each, rules) for each in change.left_out}
     aside |= {each.file: each for each in _unread(change, rules) if each.file not in aside}
     texts: dict[Entry, Contents] = {}
-    total = 0
+    total = lines = 0
     for entry, content in contents(change, [_as_regular(e) for e in change.entries if e.path not in aside]):
         if isinstance(content, Coverage):
             aside[entry.path] = content
@@ -112,6 +112,8 @@ def select(change: Change, settings: Settings) -> Scope:
         else:
             texts[entry] = content
             _refuse_past_limits(len(texts), total := total + sum(map(len, content)), settings)
+            lines += fewest_changed_lines(entry, *content)
+            _refuse_past(lines, settings.max_lines, "lines", "max_lines")
 
     hunks = dict(zip(texts, text_hunks(change.git, texts), strict=True))
     _refuse_past(
