@@ -103,7 +103,9 @@ def _within_cap(
             cut.append(each.name)
         texts[each] = text[:room]
         room -= len(texts[each])
-    return tuple(replace(each, text=texts[each]) for each in documents if texts[each]), list(dict.fromkeys(cut))
+    return tuple(replace(each, text=texts[each]) for each in documents if texts[each]), list(
+        dict.fromkeys(cut)
+    )
 
 
 def _label(guideline: Guideline) -> str:

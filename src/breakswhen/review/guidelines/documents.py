@@ -12,10 +12,10 @@ from breakswhen.change.content import is_binary
 from breakswhen.change.exclusions import globs, kind_by_name
 from breakswhen.change.policy import Policy, beside_and_above
 from breakswhen.errors import Error
-from breakswhen.review.guidelines.rule_files import KINDS, Kind, kind_of
+from breakswhen.review.guidelines.rule_files import KINDS, RuleFile, kind_of
 from breakswhen.text import decode
 
-_LISTED = Kind("", for_reviewers=True)
+_LISTED = RuleFile("", for_reviewers=True)
 _CODE_OR_IMPORT = re.compile(r"```(?s:.*?)(?:```|\Z)|`[^`\n]*`|(?<![^\s(*_])@([\w./-]*\w)")
 _DEEPEST_IMPORT = 5
 _MOST_IMPORTS = 50
@@ -81,7 +81,7 @@ def _listed(pattern: str, known: Sequence[str]) -> list[str]:
     return list(filter(globs([pattern]).match_file, known))
 
 
-def _rule_files(known: Sequence[str], paths: Collection[str]) -> list[tuple[str, tuple[Kind, str]]]:
+def _rule_files(known: Sequence[str], paths: Collection[str]) -> list[tuple[str, tuple[RuleFile, str]]]:
     """In the table's order, outermost first. Fixed names are tried as well, since git may ignore them."""
     folders = beside_and_above(paths, "") or [""]
     fixed = [kind for kind in KINDS if "*" not in kind.name]
@@ -99,7 +99,7 @@ def _rule_files(known: Sequence[str], paths: Collection[str]) -> list[tuple[str,
     return sorted(found, key=lambda each: (KINDS.index(each[1][0]), each[1][1].count("/"), each[0]))
 
 
-def _read(policy: Policy, name: str, text: str, kind: Kind, folder: str) -> Iterator[Guideline]:
+def _read(policy: Policy, name: str, text: str, kind: RuleFile, folder: str) -> Iterator[Guideline]:
     for passage in kind.read(text):
         matcher = globs(passage.globs) if passage.globs else None
         guideline = Guideline(name, passage.text.strip(), folder, passage.globs, kind.for_reviewers, matcher)

@@ -68,8 +68,8 @@ def _duo(text: str) -> Iterator[Passage]:
 
 
 @dataclass(frozen=True)
-class Kind:
-    """One kind of rule file."""
+class RuleFile:
+    """One kind of rule file: where it lives, and how it is read."""
 
     name: str
     """Its path, in which `*` stands for any name and any folders."""
@@ -83,28 +83,28 @@ class Kind:
 
 
 KINDS = (
-    Kind("REVIEW.md", nested=True, for_reviewers=True, has_imports=True),
-    Kind("REVIEW_GUIDELINES.md", for_reviewers=True),
-    Kind(".github/review-brief.md", for_reviewers=True),
-    Kind(DO_NOT_RAISE, for_reviewers=True),
-    Kind(".cursor/BUGBOT.md", nested=True, for_reviewers=True),
-    Kind(".gemini/styleguide.md", for_reviewers=True),
-    Kind(".greptile/rules.md", nested=True, for_reviewers=True),
-    Kind(".coderabbit.yaml", _coderabbit, for_reviewers=True),
-    Kind(".coderabbit.yml", _coderabbit, for_reviewers=True),
-    Kind(".gitlab/duo/mr-review-instructions.yaml", _duo, for_reviewers=True),
-    Kind("AGENTS.md", nested=True, has_imports=True),
-    Kind(".claude/CLAUDE.md", nested=True, has_imports=True),
-    Kind("CLAUDE.md", nested=True, has_imports=True),
-    Kind("GEMINI.md", nested=True, has_imports=True),
-    Kind(".github/copilot-instructions.md"),
-    Kind(".github/instructions/*.instructions.md", _copilot),
-    Kind(".claude/rules/*.md", _for_paths, nested=True),
-    Kind(".cursor/rules/*.mdc", _cursor, nested=True),
-    Kind(".cursorrules", nested=True),
-    Kind(".windsurfrules", nested=True),
-    Kind(".clinerules", nested=True),
-    Kind(".clinerules/*.md", _for_paths, nested=True),
+    RuleFile("REVIEW.md", nested=True, for_reviewers=True, has_imports=True),
+    RuleFile("REVIEW_GUIDELINES.md", for_reviewers=True),
+    RuleFile(".github/review-brief.md", for_reviewers=True),
+    RuleFile(DO_NOT_RAISE, for_reviewers=True),
+    RuleFile(".cursor/BUGBOT.md", nested=True, for_reviewers=True),
+    RuleFile(".gemini/styleguide.md", for_reviewers=True),
+    RuleFile(".greptile/rules.md", nested=True, for_reviewers=True),
+    RuleFile(".coderabbit.yaml", _coderabbit, for_reviewers=True),
+    RuleFile(".coderabbit.yml", _coderabbit, for_reviewers=True),
+    RuleFile(".gitlab/duo/mr-review-instructions.yaml", _duo, for_reviewers=True),
+    RuleFile("AGENTS.md", nested=True, has_imports=True),
+    RuleFile(".claude/CLAUDE.md", nested=True, has_imports=True),
+    RuleFile("CLAUDE.md", nested=True, has_imports=True),
+    RuleFile("GEMINI.md", nested=True, has_imports=True),
+    RuleFile(".github/copilot-instructions.md"),
+    RuleFile(".github/instructions/*.instructions.md", _copilot),
+    RuleFile(".claude/rules/*.md", _for_paths, nested=True),
+    RuleFile(".cursor/rules/*.mdc", _cursor, nested=True),
+    RuleFile(".cursorrules", nested=True),
+    RuleFile(".windsurfrules", nested=True),
+    RuleFile(".clinerules", nested=True),
+    RuleFile(".clinerules/*.md", _for_paths, nested=True),
 )
 _NAMES = [re.escape(kind.name).replace(r"\*", "(?!workflows/|hooks/|skills/).+") for kind in KINDS]
 _ANY_KIND = re.compile(
@@ -113,7 +113,7 @@ _ANY_KIND = re.compile(
 _ENDINGS = tuple({kind.name.rpartition("*")[2].lower() for kind in KINDS})
 
 
-def kind_of(path: str) -> tuple[Kind, str] | None:
+def kind_of(path: str) -> tuple[RuleFile, str] | None:
     """The kind of rule file that `path` is, and the folder that it governs, such as "" or "api/"."""
     if not path.lower().endswith(_ENDINGS) or not (match := _ANY_KIND.search(path)) or not match.lastindex:
         return None
