@@ -126,6 +126,21 @@ def test_cache_reads_are_counted_and_priced(buggy, model, use):
     assert usage["cost_usd"] == pytest.approx((1_000 * 2 + 10_000 * 0.1 + 100 * 10) / 1e6)
 
 
+@pytest.mark.parametrize(
+    "counts",
+    [
+        {"prompt_tokens": 9_000, "completion_tokens": 70, "prompt_tokens_details": {"cached_tokens": 8_000}},
+        {"prompt_tokens": 1_000, "completion_tokens": 70, "cache_read_input_tokens": 8_000},
+        {"prompt_tokens": 9_000, "completion_tokens": 5, "total_tokens": 9_070, "cached_tokens": 8_000},
+    ],
+)
+def test_each_way_that_compatible_servers_count_gives_the_same_usage(buggy, model, counts):
+    parts = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": '{"findings": []}'}]
+    model.fails_with(200, body={"choices": [{"message": {"content": parts}}], "usage": counts})
+    usage = buggy.run("--json").json["usage"]
+    assert (usage["input_tokens"], usage["cache_read_tokens"], usage["output_tokens"]) == (9_000, 8_000, 70)
+
+
 def test_an_endpoint_that_refuses_max_tokens_gets_its_successor(buggy, model):
     refusal = {"error": {"message": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'."}}
     model.answers(

@@ -36,6 +36,27 @@ def test_a_callers_own_engine_gets_the_look_loop_and_the_runs_masker():
     assert "[list] MASKED" in caller.turns[1].text
 
 
+def test_a_cancelled_request_leaves_nothing_running_and_the_gateway_usable():
+    class Stalls(Caller):
+        async def send(self, turn, allowance):
+            if not reached.is_set():
+                reached.set()
+                await asyncio.Event().wait()
+            return await super().send(turn, allowance)
+
+    async def cancel_and_ask_again():
+        task = asyncio.create_task(model.ask(QUESTION))
+        await reached.wait()
+        task.cancel()
+        await asyncio.wait([task])
+        assert asyncio.all_tasks() == {asyncio.current_task()}
+        return await model.ask(QUESTION)
+
+    reached, engines = asyncio.Event(), {"caller": Stalls({"summary": "done"})}
+    [model] = Gateway(Settings(cache=False), {}, engines=engines).panel(["caller"]).models
+    assert asyncio.run(cancel_and_ask_again()).reply.summary == "done"
+
+
 def test_a_quota_error_says_how_long_to_wait(model):
     model.fails_with(429, {"Retry-After": "3600"})
     [asked] = Gateway(Settings(cache=False, base_url=model.url), {}).panel(["openai-compatible:m"]).models

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from breakswhen.engines import CannotLook, Gateway, ModelError
+from breakswhen.engines import CannotLook, Gateway, ModelError, TooLong
 from breakswhen.findings import Look
 from breakswhen.settings import Settings
 from breakswhen.trace import Trace
@@ -163,6 +163,14 @@ def test_fewer_results_are_shown_if_an_unknown_window_proves_too_small(model, co
     model.answers(lambda request: full if len(request.text) > 15_000 else looks_until_told(request))
     answer = ask(connect(), looker=Shelf("word " * 1_000))
     assert (answer.reply.summary, len(answer.looks)) == ("done", 2)
+
+
+def test_a_reply_cut_off_twice_after_looks_is_not_paid_for_again(model, connect):
+    model.looks(look("read", "a.py"), look("read", "b.py"))
+    model.replies_with("", stop="length")
+    with pytest.raises(TooLong):
+        ask(connect())
+    assert len(model.requests) == 3
 
 
 @pytest.mark.parametrize("cap", [25_000, 40_000, 80_000, 160_000])

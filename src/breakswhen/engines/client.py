@@ -71,7 +71,7 @@ class ModelClient:
         await asyncio.to_thread(lambda: self.engine)
         turn = replace(turn, messages=tuple(each.as_seen_by(self.name) for each in turn.messages))
         retrying = AsyncRetrying(
-            retry=retry_if_exception(_may_pass_soon),
+            retry=retry_if_exception(_worth_retrying),
             stop=stop_after_attempt(ATTEMPTS),
             wait=_pause,
             before_sleep=announce,
@@ -138,8 +138,8 @@ class ModelClient:
         return self.pricing.priced(used) if used.calls else used
 
 
-def _may_pass_soon(error: BaseException) -> bool:
-    return isinstance(error, Failure) and error.passing and (error.retry_after or 0) <= LONGEST_WAIT
+def _worth_retrying(error: BaseException) -> bool:
+    return isinstance(error, Failure) and error.transient and (error.retry_after or 0) <= LONGEST_WAIT
 
 
 def _failure_in(retry: RetryCallState) -> BaseException | None:

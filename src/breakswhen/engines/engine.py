@@ -20,7 +20,7 @@ NOTHING = Usage()
 
 
 @dataclass(frozen=True)
-class Prompt:
+class MaskedRequest:
     """A request, masked and ready to send."""
 
     instructions: str
@@ -35,7 +35,7 @@ class Prompt:
     export_id: str
 
     @classmethod
-    def of(cls, request: Request[Any], mask: Callable[[str], str]) -> "Prompt":
+    def of(cls, request: Request[Any], mask: Callable[[str], str]) -> "MaskedRequest":
         instructions = mask(request.instructions)
         return cls(
             f"{instructions}\n\n{how_to_look(request.rounds)}" if request.looker else instructions,
@@ -75,7 +75,7 @@ class Prompt:
 
 def as_text(request: Request[Any]) -> str:
     """The words that `request` sends, in their order."""
-    prompt = Prompt.of(request, mask=str)
+    prompt = MaskedRequest.of(request, mask=str)
     return f"{prompt.system}\n\n{prompt.user}"
 
 
@@ -112,7 +112,7 @@ class Message:
 class Turn:
     """The conversation so far, and the limits on its next reply."""
 
-    prompt: Prompt
+    prompt: MaskedRequest
     messages: tuple[Message, ...] = ()
     may_look: bool = False
     more_room: bool = False
@@ -155,7 +155,7 @@ class Failure(ModelError):
     status: int | None = None
     body: str = field(default="", repr=False)
     """The HTTP status and the server's whole answer, unmasked, if there was one."""
-    passing: bool = False
+    transient: bool = False
     """Whether the same request may work a little later."""
     retry_after: float | None = None
     quota: bool = False

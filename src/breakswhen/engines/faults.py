@@ -15,7 +15,9 @@ _OUTPUT_LIMIT = re.compile(
     r"(?i)max.?(output|completion|new)?.?tokens|maximum tokens you requested|output tokens|in the completion"
 )
 _FILTERED = re.compile(r"(?i)content.(filter|policy|management policy)|flagged")
-_WORD = re.compile(r"[A-Za-z]+|[0-9]+|[^\x00-\x7f]{4}")
+_WORD = re.compile(r"[A-Za-z]+|[0-9]+|[^\x00-\x7f]{8}")
+_SMALLEST_CONTEXT = 500
+"""A lower count is a placeholder, and tells nothing."""
 _CONTEXT_SIZES = {2**power - spare for power in range(11, 18) for spare in (0, 1)}
 _BAD_SHAPE = re.compile(r"(?i)schema|grammar|response_format|\broles?\b|\bturns?\b")
 _TIMED_OUT_UPSTREAM = (504, 524)
@@ -38,7 +40,7 @@ def refusal(
     return Failure(
         message,
         remedy=_remedy(status, message),
-        passing=(status in (408, 429) or status >= 500) and "insufficient_quota" not in str(body),
+        transient=(status in (408, 429) or status >= 500) and "insufficient_quota" not in str(body),
         status=status,
         body=str(body),
         retry_after=retry_after,
@@ -65,7 +67,7 @@ def status_within(body: object) -> int | None:
 
 
 def blames_output_limit(error: ModelError) -> bool:
-    return not (isinstance(error, Failure) and error.passing) and bool(_OUTPUT_LIMIT.search(str(error)))
+    return not (isinstance(error, Failure) and error.transient) and bool(_OUTPUT_LIMIT.search(str(error)))
 
 
 def tokens_if_truncated(turn: Turn, completion: Completion) -> int | None:
@@ -74,7 +76,7 @@ def tokens_if_truncated(turn: Turn, completion: Completion) -> int | None:
         return None
     read, text = completion.usage.input_tokens, turn.prompt.system + turn.text
     sent = estimate_tokens(text)
-    if sent < min(_CONTEXT_SIZES) or read >= sent:
+    if sent < min(_CONTEXT_SIZES) or not _SMALLEST_CONTEXT <= read < sent:
         return None
     # Tokenizers give nearly every word a token or more, however much white space they squeeze.
     too_few = read < min(sent / 2, len(_WORD.findall(text)))

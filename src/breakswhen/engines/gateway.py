@@ -1,4 +1,4 @@
-"""The only road to a model."""
+"""The one way to reach a model, so that every request is masked, capped and recorded."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -41,12 +41,9 @@ class Gateway:
     ) -> None:
         """`masker` is the run's own. `engines` adds the caller's own models, under the names given."""
         named_keys = (environ.get(each.api_key_env or "", "").strip() for each in settings.models.values())
-        self.settings = settings
-        self.environ = environ
-        self.trace = trace
         self.budget = budget or Budget(settings.max_cost, settings.max_tokens)
-        self.masker = masker or Masker.for_environment(environ)
-        self.masker.add_keys(*named_keys)
+        masker = masker or Masker.for_environment(environ)
+        masker.add_keys(*named_keys)
         self.calls: list[Call] = []
         self.reused: list[Call] = []
         """Stored replies that saved a call, with the usage that they first had."""
@@ -54,13 +51,13 @@ class Gateway:
         """What each round of looks showed."""
         self._engines = engines or {}
         self._state = GatewayState(
-            settings, environ, self.budget, self.masker, trace, self.calls, self.reused, self.look_rounds
+            settings, environ, self.budget, masker, trace, self.calls, self.reused, self.look_rounds
         )
 
     def panel(self, specs: Sequence[str], *, sending: bool = True) -> Panel:
         """The models that `specs` name or, given none, the one that the key present picks.
 
-        Unless they are for `sending`, they need no key.
+        Models that only size and price a request, without `sending` it, need no key.
         """
         if "none" in (spec.strip().lower() for spec in specs):
             if len(set(specs)) > 1:
@@ -102,7 +99,7 @@ class Gateway:
         return Model(clients, self._state)
 
     def _fallbacks(self, first: Endpoint, sending: bool) -> Iterator[Endpoint]:
-        """Only of the same provider. One without settings of its own keeps the endpoint and the key."""
+        """The fallbacks of the same provider. An unnamed one keeps `first`'s endpoint and key."""
         for spec in self._state.settings.fallback_models:
             named = self._state.settings.models.get(spec)
             kind, model = split(named.model if named else spec, self._state.settings)

@@ -71,5 +71,5 @@ def broken(error: BaseException, *, sent: bool | None = None) -> Failure:
         return Failure(f"the endpoint's certificate is not trusted: {error}", remedy=remedy)
     reason = str(error) or type(error).__name__
     if sent:
-        return Failure(f"the connection dropped: {reason}", passing=True, usage=None)
-    return Failure(f"cannot connect: {reason}", remedy="check that the endpoint is up", passing=True)
+        return Failure(f"the connection dropped: {reason}", transient=True, usage=None)
+    return Failure(f"cannot connect: {reason}", remedy="check that the endpoint is up", transient=True)

@@ -6,8 +6,8 @@ from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from breakswhen.budget import Usage
 from breakswhen.engines.client import GatewayState, ModelClient
-from breakswhen.engines.conversation import Conversation
-from breakswhen.engines.engine import Prompt, Turn
+from breakswhen.engines.engine import MaskedRequest, Turn
+from breakswhen.engines.loop import LookLoop
 from breakswhen.engines.request import Answer, ReplyT, Request
 from breakswhen.engines.turns import Responder
 from breakswhen.errors import UsageError
@@ -64,9 +64,9 @@ class Model:
         self._state.trace(
             "request", model=self.name, purpose=request.purpose, instructions=prompt.system, input=prompt.user
         )
-        conversation = Conversation(request, self._responder, self._client.pricing, self._state)
-        answer = await conversation.run(prompt, slot or nullcontext())
-        self._answered[digest(prompt.content)] = conversation.answered
+        loop = LookLoop(request, self._responder, self._client.pricing, self._state)
+        answer = await loop.run(prompt, slot or nullcontext())
+        self._answered[digest(prompt.content)] = loop.answered
         return answer
 
     def forget(self, request: Request[ReplyT]) -> None:
@@ -74,5 +74,5 @@ class Model:
         for turn in self._answered.pop(digest(self._prompt(request).content), ()):
             self._responder.forget(turn)
 
-    def _prompt(self, request: Request[ReplyT]) -> Prompt:
-        return Prompt.of(request, self._state.masker.mask)
+    def _prompt(self, request: Request[ReplyT]) -> MaskedRequest:
+        return MaskedRequest.of(request, self._state.masker.mask)

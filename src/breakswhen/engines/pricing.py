@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from breakswhen.budget import Budget, Need, Usage, estimate_tokens
-from breakswhen.engines.engine import Prompt, Turn
+from breakswhen.engines.engine import MaskedRequest, Turn
 from breakswhen.engines.providers import Endpoint
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class Pricing:
     def priced(self, usage: Usage) -> Usage:
         return replace(usage, cost_usd=self._cost(usage)) if usage.cost_usd is None else usage
 
-    def typical(self, prompt: Prompt) -> Usage:
+    def typical(self, prompt: MaskedRequest) -> Usage:
         """What a whole conversation tends to use, with each round cached for the next."""
         first, rounds = self._typical_call(Turn(prompt)), min(prompt.rounds or 0, _LOOK_ROUNDS)
         if not rounds:

@@ -69,6 +69,10 @@ class TooLong(ModelError):
     """The request or its reply does not fit the model's limits, so a smaller request may work."""
 
 
+class ReplyTooLong(TooLong):
+    """The reply was cut off twice."""
+
+
 class QuotaError(ModelError):
     """The account is out of quota, or still rate-limited after every retry."""
 

@@ -11,7 +11,7 @@ from breakswhen.engines.client import GatewayState, ModelClient
 from breakswhen.engines.engine import Completion, Failure, Message, Turn
 from breakswhen.engines.looks import ANSWER_NOW
 from breakswhen.engines.replies import ParsedReply, parse
-from breakswhen.engines.request import CannotLook, ModelError, QuotaError, TooLong
+from breakswhen.engines.request import CannotLook, ModelError, QuotaError, ReplyTooLong
 from breakswhen.engines.schema import Unusable
 from breakswhen.store.cache import Cache, digest
 
@@ -96,7 +96,7 @@ class Responder:
                 return await self._with_second_try(client, turn, purpose)
             except Failure as error:
                 failure = error
-                if not (error.passing or error.declined):
+                if not (error.transient or error.declined):
                     break
         if failure.quota:
             reason, wait = str(failure), failure.retry_after
@@ -135,7 +135,7 @@ class Responder:
             message = f"{model}: on a second try too, the reply {problem}"
             if completion.cut_off:
                 remedy = "lower `effort`, or raise `max_cost` or the model's `max_output_tokens`"
-                raise TooLong(message, remedy=remedy) from problem
+                raise ReplyTooLong(message, remedy=remedy) from problem
             kind = ModelError if turn.prompt.rounds is None else CannotLook
             raise kind(
                 message, remedy="run `breakswhen doctor` to see whether this model is fit"

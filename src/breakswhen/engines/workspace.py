@@ -1,4 +1,4 @@
-"""The folder that someone else's agent is shown."""
+"""The working folder of a `command` or `spool` agent."""
 
 import shutil
 from collections.abc import Callable, Iterator

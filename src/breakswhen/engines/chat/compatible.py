@@ -90,7 +90,9 @@ def _completion(chunks: list[Any]) -> Completion:
     if (refusal := "".join(each.get("refusal") or "" for each in said)) or "content_filter" in reasons:
         raise faults.filtered(refusal, usage)
     if "error" in reasons or not choices:
-        raise Failure("the server sent no whole reply", remedy="check `base_url`", passing=True, usage=usage)
+        raise Failure(
+            "the server sent no whole reply", remedy="check `base_url`", transient=True, usage=usage
+        )
     return Completion("".join(_text(each.get("content")) for each in said), usage, "length" in reasons)
 
 
@@ -102,9 +104,15 @@ def _text(content: Any) -> str:
 
 
 def _usage(counts: Mapping[str, Any]) -> Usage | None:
-    cache = counts.get("prompt_tokens_details") or {}
-    stated = [counts.get("prompt_tokens"), counts.get("completion_tokens"), counts.get("total_tokens")]
-    stated += [cache.get("cached_tokens"), cache.get("cache_write_tokens")]
-    given, written, total, *cached = (max(0, int(number or 0)) for number in stated)
+    def number(*names: str) -> int:
+        stated = {**(counts.get("prompt_tokens_details") or {}), **counts}
+        return max(0, *(int(stated.get(name) or 0) for name in names))
+
+    read = number("cached_tokens", "cache_read_input_tokens")
+    written = number("cache_write_tokens", "cache_creation_input_tokens")
+    given = number("prompt_tokens")
+    if given < read + written:  # Some proxies count as Anthropic does, with the cache left out.
+        given += read + written
     # Some servers count reasoning in the total alone.
-    return Usage(1, given, max(written, total - given), *cached) if given else None
+    output = max(number("completion_tokens"), number("total_tokens") - given)
+    return Usage(1, given, output, read, written) if given else None

@@ -22,7 +22,7 @@ _THINK = {"minimal": False, "low": "low", "medium": "medium", "high": "high", "x
 
 @dataclass(repr=False)
 class Ollama:
-    """Context costs memory, so it is sized for ordinary code first, and for the worst case if that fails."""
+    """Context costs memory, so it is sized for ordinary code, and for the worst case only if that fails."""
 
     endpoint: Endpoint
     settings: Settings
@@ -77,7 +77,7 @@ class Ollama:
 def _completion(events: list[Any]) -> Completion:
     last = events[-1]
     if "error" in last:
-        raise faults.too_long(str(last["error"])) or Failure(str(last["error"]), passing=True, usage=None)
+        raise faults.too_long(str(last["error"])) or Failure(str(last["error"]), transient=True, usage=None)
     usage = Usage(1, int(last.get("prompt_eval_count", 0)), int(last.get("eval_count", 0)))
     text = "".join(event["message"]["content"] for event in events)
     return Completion(

@@ -22,7 +22,7 @@ from breakswhen.settings import Settings
 
 @dataclass(repr=False)
 class LibraryEngine(ABC):
-    """A subclass says how to connect, with the SDK's own retries off so that each attempt is reserved."""
+    """An engine on a provider's SDK. A subclass connects with retries off, so that we meter each attempt."""
 
     endpoint: Endpoint
     settings: Settings
@@ -71,8 +71,8 @@ class LibraryEngine(ABC):
                 status, error.body, error.retry_after, usage=None if status >= 500 else NOTHING
             )
         limited = isinstance(error, exceptions.ModelRateLimitError)
-        passing = error.in_stream or isinstance(error, exceptions.ModelEmptyResponseError)
-        return Failure(error.message, passing=passing, quota=limited, usage=None)
+        transient = error.in_stream or isinstance(error, exceptions.ModelEmptyResponseError)
+        return Failure(error.message, transient=transient, quota=limited, usage=None)
 
     async def _request(self, model: Model, turn: Turn, allowance: Usage) -> messages.ModelResponse:
         native = model.profile.get("supports_json_schema_output", False)
@@ -143,5 +143,5 @@ def _completion(response: messages.ModelResponse) -> Completion:
         why = ": ".join(str(details[key]) for key in ("refusal_category", "refusal") if details.get(key))
         raise faults.filtered(why, usage)
     if response.finish_reason == "error":
-        raise Failure("the provider broke off the reply", passing=True, usage=usage)
+        raise Failure("the provider broke off the reply", transient=True, usage=usage)
     return Completion(response.text or "", usage, response.finish_reason == "length", response)

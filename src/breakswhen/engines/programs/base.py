@@ -17,7 +17,7 @@ from breakswhen.settings import Settings
 
 @dataclass(repr=False)
 class Program:
-    """It gets no API key that the user has not named for it, so a stray one cannot change who is billed."""
+    """An engine that runs a program. It gets only the keys named for it, so a stray one bills nobody."""
 
     endpoint: Endpoint
     settings: Settings

@@ -8,9 +8,9 @@ from typing import Generic
 
 from breakswhen.engines import looks
 from breakswhen.engines.client import GatewayState
-from breakswhen.engines.engine import Message, Prompt, Turn
+from breakswhen.engines.engine import MaskedRequest, Message, Turn
 from breakswhen.engines.pricing import Pricing
-from breakswhen.engines.request import Answer, LookSource, ModelError, ReplyT, Request, TooLong
+from breakswhen.engines.request import Answer, LookSource, ModelError, ReplyT, ReplyTooLong, Request, TooLong
 from breakswhen.engines.turns import Exchange, Responder
 from breakswhen.errors import Refusal
 from breakswhen.findings import Look, squeeze
@@ -21,14 +21,14 @@ _NAMED_IN_PROGRESS = 3
 
 @dataclass(frozen=True)
 class _Option:
-    """One way to go on, and the looks that it shows."""
+    """A turn that could be sent next, and the looks whose results it holds."""
 
     turn: Turn
     shows: Sequence[Look] = ()
 
 
 @dataclass(eq=False, repr=False)
-class Conversation(Generic[ReplyT]):
+class LookLoop(Generic[ReplyT]):
     """One request's turns. They only grow, so that the provider's cache serves each from the one before."""
 
     request: Request[ReplyT]
@@ -39,7 +39,7 @@ class Conversation(Generic[ReplyT]):
     answered: list[Turn] = field(default_factory=list)
     """The turns whose reply was an answer."""
 
-    async def run(self, prompt: Prompt, slot: AbstractAsyncContextManager[object]) -> Answer[ReplyT]:
+    async def run(self, prompt: MaskedRequest, slot: AbstractAsyncContextManager[object]) -> Answer[ReplyT]:
         try:
             self.state.budget.earmark(self, self.pricing.to_finish(Turn(prompt)))
             async with slot:
@@ -48,7 +48,7 @@ class Conversation(Generic[ReplyT]):
             self.state.budget.earmark(self, None)
         return Answer(exchange.reply.answer, exchange.model, tuple(self.shown))
 
-    async def _look_until_answered(self, prompt: Prompt) -> Exchange:
+    async def _look_until_answered(self, prompt: MaskedRequest) -> Exchange:
         if not (looker := self.request.looker):
             return await self._respond(Turn(prompt))
         rounds = self.request.rounds
@@ -88,8 +88,8 @@ class Conversation(Generic[ReplyT]):
         chosen = stored or next((each for each in options[:-1] if self._has_room(each.turn)), options[-1])
         try:
             exchange = await self._respond(chosen.turn)
-        except (TooLong, Refusal):
-            if chosen is options[-1] or not chosen.shows:
+        except (TooLong, Refusal) as error:
+            if isinstance(error, ReplyTooLong) or not chosen.shows:
                 raise
             return await self._go_on([each for each in options if len(each.shows) <= len(chosen.shows) // 2])
         if chosen.shows:
@@ -99,9 +99,8 @@ class Conversation(Generic[ReplyT]):
 
     def _has_room(self, turn: Turn) -> bool:
         """Whether the window and the caps admit `turn`, and the last call of every open conversation."""
-        return self.pricing.fits_window(turn) and self.state.budget.can_spare(
-            self, self.pricing.to_finish(turn)
-        )
+        need = self.pricing.to_finish(turn)
+        return self.pricing.fits_window(turn) and self.state.budget.can_spare(self, need)
 
     async def _respond(self, turn: Turn) -> Exchange:
         self.state.budget.earmark(self, self.pricing.to_finish(turn))
