@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,14 @@ from breakswhen.api import Reviewer
 from breakswhen.bot.handler import handle
 from breakswhen.bot.values import Bot, Handled
 from breakswhen.errors import UsageError
+from breakswhen.forges import table
 from breakswhen.forges.base import Connection
 from breakswhen.forges.fetch import Fetcher
+from breakswhen.forges.gitea import events as gitea_events
 from breakswhen.forges.github import client, events
 from breakswhen.forges.github.addresses import Endpoints
 from breakswhen.forges.github.credentials import Token
+from breakswhen.forges.gitlab import events as gitlab_events
 from breakswhen.forges.values import Ignored, Trigger
 
 Environ = Mapping[str, str]
@@ -47,7 +51,7 @@ def detect(environ: Environ) -> CiSystem:
 def event_file(environ: Environ) -> tuple[str, Any]:
     """The name and the payload of the event, from a runner of GitHub's kind."""
     try:
-        return environ["GITHUB_EVENT_NAME"], json.loads(
+        return environ.get("GITHUB_EVENT_NAME", ""), json.loads(
             Path(environ.get("GITHUB_EVENT_PATH", "")).read_bytes()
         )
     except (OSError, ValueError) as error:
@@ -69,7 +73,28 @@ def _run_url(environ: Environ, repository: str) -> str | None:
     return server and run and f"{server}/{repository}/actions/runs/{run}"
 
 
+def _connect(kind: str, server_variable: str, reviewer: Reviewer) -> AbstractContextManager[Connection]:
+    """To the runner's own server, unless the host's settings name one."""
+    settings = reviewer.sources.settings()
+    if "url" not in (keys := table.settings_of(kind, settings)).model_fields_set:
+        keys = keys.model_copy(update={"url": reviewer.environ.get(server_variable)})
+    return table.connect(kind, settings.model_copy(update={kind: keys}), reviewer.environ, reviewer.masker)
+
+
 SYSTEMS = (
+    CiSystem(
+        "GITLAB_CI",
+        gitlab_events.from_variables,
+        partial(_connect, "gitlab", "CI_SERVER_URL"),
+        lambda environ, _: environ.get("CI_JOB_URL"),
+    ),
+    CiSystem(
+        "GITEA_ACTIONS",  # Forgejo's runner sets it too. Both also set GitHub's variables.
+        lambda environ: gitea_events.from_event(*event_file(environ)),
+        partial(_connect, "gitea", "GITHUB_SERVER_URL"),
+        lambda *_: None,
+        workflow_commands=True,
+    ),
     CiSystem(
         "GITHUB_EVENT_NAME",
         lambda environ: events.from_event(*event_file(environ)),

@@ -42,6 +42,19 @@ FORGES: Mapping[str, ForgeKind] = {
         lambda settings: Endpoints.of(settings.github.api_url).server,
         lambda host: f"BREAKSWHEN_GITHUB_API_URL={api_url_of(host)}",
     ),
+    "gitlab": ForgeKind(
+        "GitLab",
+        "/-/merge_requests/",
+        lambda settings: settings.gitlab.url,
+        lambda host: f"BREAKSWHEN_GITLAB_URL=https://{host}",
+        nested=True,
+    ),
+    "gitea": ForgeKind(
+        "Gitea",
+        "/pulls/",
+        lambda settings: settings.gitea.url,
+        lambda host: f"BREAKSWHEN_GITEA_URL=https://{host}",
+    ),
 }
 _DEFAULT = "github"
 """The forge of a name that has no host."""

@@ -6,10 +6,11 @@ import os
 import pwd
 import shutil
 import socket
+import sqlite3
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx2
@@ -143,6 +144,27 @@ class Gitea(ForgeServer):
         return self.call("POST", f"/users/{user}/tokens", user, name=f"t{self.new_id()}", scopes=scopes)[
             "sha1"
         ]
+
+    def read_only_token(self):
+        return self.token_for("reviewer", [scope.replace("write", "read") for scope in SCOPES])
+
+    def copy_comment(self, comment, times):
+        """Straight into the database, since the API takes a tenth of a second for each."""
+        with closing(sqlite3.connect(self.folder / "data/gitea.db", timeout=30)) as database, database:
+            columns = ", ".join(
+                f'"{row[1]}"' for row in database.execute("PRAGMA table_info(comment)") if not row[5]
+            )
+            copy = f"INSERT INTO comment ({columns}) SELECT {columns} FROM comment WHERE id = ?"
+            database.executemany(copy, [(comment.id,)] * times)
+
+    def browser(self, user):
+        """A client that has signed in to the web pages, for what the API cannot do."""
+        client = httpx2.Client(base_url=self._http.base_url, trust_env=False)
+        client.post("/user/login", data={"user_name": user, "password": PASSWORD})
+        for _ in range(2):  # Its cookies are for the sub-path, and the second of them comes with a page.
+            client.cookies = {cookie.name: cookie.value for cookie in client.cookies.jar}
+            client.get("/")
+        return client
 
     def repository(self, files=None, *, private=False):
         """A new repository of `acme`, whose `main` holds `files`."""

@@ -1,6 +1,7 @@
 """What people do on Gitea, through its API and git, and what they then see there."""
 
 import time
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from support.github.storage import Storage
@@ -39,6 +40,24 @@ class LineComment(Comment):
     path: str
     line: int
     """Negative on the old side."""
+    review: int
+
+    def reply(self, author, body):
+        """With the form on the page."""
+        pull, browser = self.pull, self.pull.gitea.browser(author)
+        form = {
+            "origin": "timeline",
+            "side": "proposed",
+            "line": self.line,
+            "path": self.path,
+            "content": body,
+        }
+        form |= {"reply": self.review, "single_review": "true", "latest_commit_id": pull.head}
+        token = {cookie.name: cookie.value for cookie in browser.cookies.jar}["_csrf"]
+        path = f"/{pull.repository.name}/pulls/{pull.number}/files/reviews/comments"
+        with closing(browser):
+            assert browser.post(path, data=form | {"_csrf": token}).is_success
+        return pull.line_comments[-1]
 
 
 class Repository:
@@ -93,6 +112,10 @@ class Pull:
         """Replace the branch by one commit with the same content."""
         self._push(self.base, self.files)
 
+    def rebase(self):
+        self.base = self.repository.head
+        self.force_push()
+
     def _push(self, parent, files):
         self.head = self.repository.push(self.source, self.branch, parent, files, self.author)
         self.event()
@@ -138,6 +161,10 @@ class Pull:
         return self.repository.call("GET", f"/pulls/{self.number}/reviews")
 
     @property
+    def approvers(self):
+        return [each["user"]["login"] for each in self.reviews if each["state"] == "APPROVED"]
+
+    @property
     def line_comments(self):
         paths = (f"/pulls/{self.number}/reviews/{review['id']}/comments" for review in self.reviews)
         found = sorted(
@@ -151,6 +178,7 @@ class Pull:
                 c["body"],
                 c["path"],
                 c["position"] or -c["original_position"],
+                c["pull_request_review_id"],
             )
             for c in found
         ]

@@ -59,12 +59,6 @@ def member(project, _, user_id):
     return shapes.user(project.lab, name) | {"access_level": project.members[name]}
 
 
-@route("GET", "/repository/branches/:branch")
-def branch(project, _, branch):
-    tip = one(filter(None, [project.storage.resolve(f"refs/heads/{branch}")]), "Branch")
-    return {"name": branch, "commit": {"id": tip}}
-
-
 @route("GET", "/repository/commits/:sha")
 def commit(project, _, sha):
     return {"id": sha, "parent_ids": project.storage.git("rev-parse", f"{sha}^@").decode().split()}

@@ -43,6 +43,9 @@ class GitLab(ForgeServer):
         self.tokens[token := f"stand-in-{secrets.token_hex(16)}"] = (user, scope)
         return token
 
+    def read_only_token(self):
+        return self.token_for(self.me, "read_api")
+
     def repository(self, files=None, name="acme/web/shop", *, public=True, fork_of=None):
         """A new project whose `main` holds `files`."""
         self.projects.append(project := Project(self, name, files or {}, public, fork_of))
