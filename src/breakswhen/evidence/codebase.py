@@ -6,7 +6,7 @@ from functools import cache
 from itertools import takewhile
 
 from breakswhen.change import Change, FileChange
-from breakswhen.evidence.clues import Edited
+from breakswhen.evidence.clues import Clues, Edited
 from breakswhen.evidence.history import companions
 from breakswhen.evidence.index import Index, Place, Wanted
 from breakswhen.evidence.languages import family_of, is_supporting
@@ -84,15 +84,21 @@ class Codebase:
         ]
 
     def _wanted(self) -> Wanted:
-        clues = [edited.clues(hunk) for edited in self.edited.values() for hunk in edited.file.hunks]
-        return Wanted(
-            uses={term for clue in clues for term in clue.traced},
-            definitions={
-                name
-                for clue in clues
-                for name in (*clue.callees, *clue.nearby_callees, *clue.subjects, *clue.supertypes)
-            },
-        )
+        uses, definitions, promise = set[str](), set[str](), dict[str, float]()
+        for edited in self.edited.values():
+            for clue in map(edited.clues, edited.file.hunks):
+                defined = {*clue.callees, *clue.nearby_callees, *clue.subjects, *clue.supertypes}
+                uses |= (traced := clue.traced)
+                definitions |= defined
+                for term in traced | defined:
+                    promise[term] = max(promise.get(term, 0), clue.weight * _promise(term, clue, edited))
+        return Wanted(uses, definitions, sorted(promise, key=lambda term: (-promise[term], term)))
+
+
+def _promise(term: str, clue: Clues, edited: Edited) -> float:
+    """Callers of a removed name matter most, then those of an edited one. A longer term is rarer."""
+    role = 1 if term not in clue.subjects else 4 if term in edited.new.declarations else 16
+    return role * min(len(term), 16)
 
 
 def kin(places: Iterable[Place], path: str) -> list[Place]:

@@ -21,7 +21,11 @@ _LEAST_DENSITY = 0.00016
 _DILUTION = 0.85
 """A larger change has more places to be wrong in, so each needs a better reason to be shown."""
 
-_MOST_FOLLOWED = 200
+_MOST_STUDIED_LINES = 50_000
+"""Where the changed files are longer in all, only shipped code is studied. Tests and prose get their diff."""
+_MOST_FOLLOWED = 100
+_MOST_ECHOES = 320
+"""Of lines in a unit's own files that share a term with its hunks. No budget could show more."""
 _MOST_REASONS = 3
 _USUALLY = 0.6
 
@@ -37,9 +41,7 @@ class Evidence:
         """The whole of these hunks with a few lines around each, and related code within `tokens`."""
         if not (codebase := self.codebase):
             return diff_alone(self.change, parts)
-        selection = _select(
-            codebase, {codebase.edited[file.path]: its for file, its in parts.items()}, tokens
-        )
+        selection = _select(codebase, parts, tokens)
         in_diff = {file.path for file in parts}
         excerpts = [
             Excerpt(source, lines, tuple(_notes(codebase, source, selection, source.path in in_diff)))
@@ -52,15 +54,23 @@ def gather(
     change: Change, files: Sequence[FileChange], *, context: bool = True, ignore: Sequence[str] = ()
 ) -> Evidence:
     """Search the repository for what bears on `files`, leaving out what matches the globs in `ignore`."""
-    return Evidence(change, Codebase(change, files, ignore) if context else None)
+    if not context:
+        return Evidence(change, None)
+    if sum(len(file.new) for file in files) > _MOST_STUDIED_LINES:
+        files = [file for file in files if not is_supporting(file.path)]
+    return Evidence(change, Codebase(change, files, ignore))
 
 
-def _select(codebase: Codebase, hunks: Mapping[Edited, Sequence[Hunk]], tokens: int | None) -> Selection:
-    selection = Selection()
-    for edited, its in hunks.items():
-        selection.require(edited.new, around(its, edited.new, 1 if is_supporting(edited.path) else 3))
+def _select(codebase: Codebase, parts: Parts, tokens: int | None) -> Selection:
+    selection, hunks = Selection(), {}
+    for file, its in parts.items():
+        if edited := codebase.edited.get(file.path):
+            hunks[edited] = its
+        source = edited.new if edited else Source(file.path, file.new)
+        selection.require(source, around(its, source, 1 if is_supporting(file.path) else 3))
     clues = _weightiest(hunks)
-    snippets = [snippet for edited, its in clues.items() for snippet in nearby(edited.new, its)]
+    share = _MOST_ECHOES // max(len(clues), 1)
+    snippets = [snippet for edited, its in clues.items() for snippet in nearby(edited.new, its, share)]
     snippets += elsewhere(codebase, clues)
     weight = sum(clue.weight for its in clues.values() for clue in its)
     if tokens is None:
@@ -73,10 +83,10 @@ def _select(codebase: Codebase, hunks: Mapping[Edited, Sequence[Hunk]], tokens: 
 
 def _notes(codebase: Codebase, source: Source, selection: Selection, is_in_diff: bool) -> Iterator[str]:
     edited = codebase.edited.get(source.path)
-    if not edited or not is_in_diff:
+    if not is_in_diff:
         yield "changed, reviewed separately" if edited else "unchanged"
         yield from selection.reasons[source][:_MOST_REASONS]
-    elif usual := [path for path, share in codebase.left_behind(edited).items() if share >= _USUALLY]:
+    elif edited and (usual := [p for p, share in codebase.left_behind(edited).items() if share >= _USUALLY]):
         yield f"usually changes with {', '.join(sorted(usual)[:_MOST_REASONS])}, but not this time"
 
 

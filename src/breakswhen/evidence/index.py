@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, groupby
@@ -15,9 +15,8 @@ from breakswhen.evidence.languages import language_for, suffix_of
 from breakswhen.evidence.offline import blobs_at_hand, offline
 from breakswhen.evidence.terms import is_string, terms_in
 
-_CHARACTERS_PER_SEARCH = 10_000
-"""PCRE refuses a pattern that compiles to more than 64 KB."""
-_MOST_TERMS = 2_000
+_MOST_BYTES = 12_000
+"""Of terms. PCRE refuses a pattern that compiles to more than 64 KB, and each search reads the whole tree."""
 _ALSO_SEARCHED = """
     json yaml yml toml ini cfg conf properties xml gradle cmake mk makefile dockerfile sql proto graphql
     html erb jinja j2
@@ -36,8 +35,10 @@ class Place(NamedTuple):
 class Wanted:
     """The terms whose every use is of interest, and the names of which only the definition is."""
 
-    uses: Collection[str]
-    definitions: Collection[str]
+    uses: Set[str]
+    definitions: Set[str]
+    ranked: Sequence[str]
+    """All of them, the most promising first."""
 
 
 class Index:
@@ -50,8 +51,8 @@ class Index:
         self._paths = _searchable(self.blobs, changed)
         self._uses: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
         self._definitions: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-        # Longer terms are rarer, so they are the ones to keep.
-        terms = sorted({*wanted.uses, *wanted.definitions}, key=lambda term: (-len(term), term))[:_MOST_TERMS]
+        sizes = accumulate(len(term.encode()) + 2 for term in wanted.ranked)
+        terms = {term for term, size in zip(wanted.ranked, sizes, strict=True) if size <= _MOST_BYTES}
         forms = {form for path in changed if (known := language_for(path)) for form in known.declarations}
         if terms and self._paths:
             self._search(tree, terms, wanted, sorted(forms))
@@ -70,28 +71,26 @@ class Index:
         places = {Place(self._paths[int(file)], int(line)) for file, line in hits}
         return sorted(place for place in places if self.admits(place.path))
 
-    def _search(self, tree: Tree, terms: list[str], wanted: Wanted, forms: list[str]) -> None:
+    def _search(self, tree: Tree, terms: set[str], wanted: Wanted, forms: list[str]) -> None:
         """The files go into one flat tree under numbers, so that git reads no other and quotes no name."""
         git = offline(tree.git)
         listing = "".join(f"100644 blob {self.blobs[path]}\t{n}\n" for n, path in enumerate(self._paths))
         flat = git.text("mktree", "--missing", stdin=listing.encode())
         options = ("--text", "--only-matching", "--line-number", "--no-column", "--no-recurse-submodules")
-        for batch in _batches(terms):
-            used = batch.intersection(wanted.uses)
-            pattern = _pattern(used, batch.intersection(wanted.definitions), forms)
-            found = _grep(git, pattern, *options, "-z", flat)
-            for file, line, text in _HIT.findall(found):
-                if text in used:
-                    self._uses[text].append((file, line))
-                else:
-                    self._record(file, line, text, used, batch)
+        used = terms & wanted.uses
+        found = _grep(git, _pattern(used, terms & wanted.definitions, forms), *options, "-z", flat)
+        for file, line, text in _HIT.findall(found):
+            if text in used:
+                self._uses[text].append((file, line))
+            else:
+                self._record(file, line, text, used, terms)
 
-    def _record(self, file: str, line: str, text: str, used: set[str], batch: set[str]) -> None:
+    def _record(self, file: str, line: str, text: str, used: set[str], terms: set[str]) -> None:
         """Note a match that is more than one word: a string, or a whole line that looks like a definition."""
         for term in terms_in(text) & used:
             self._uses[term].append((file, line))
         language = language_for(self._paths[int(file)])
-        if language and (name := language.declared(text)) and name in batch:
+        if language and (name := language.declared(text)) and name in terms:
             self._definitions[name].append((file, line))
 
 
@@ -109,13 +108,6 @@ def _grep(git: Git, pattern: str, *arguments: str) -> str:
         f"`git grep -P` failed, so related code cannot be gathered: {cause}",
         remedy="install a git that was built with PCRE, or set `context = false`",
     )
-
-
-def _batches(terms: Sequence[str]) -> Iterable[set[str]]:
-    batches: defaultdict[int, set[str]] = defaultdict(set)
-    for term, total in zip(terms, accumulate(len(term.encode()) + 2 for term in terms), strict=True):
-        batches[total // _CHARACTERS_PER_SEARCH].add(term)
-    return batches.values()
 
 
 def _is_excluded(path: str) -> bool:

@@ -17,7 +17,7 @@ _MOST_MENTIONS = 30
 _MOST_ECHOES = 80
 
 
-def nearby(source: Source, clues: Sequence[Clues]) -> Iterator[Snippet]:
+def nearby(source: Source, clues: Sequence[Clues], most_echoes: int) -> Iterator[Snippet]:
     functions = strongest(clues, lambda clue: (function.lines for function in clue.functions))
     for clue in clues:
         yield from _windows(source, clue)
@@ -37,7 +37,8 @@ def nearby(source: Source, clues: Sequence[Clues]) -> Iterator[Snippet]:
         for line, score in mentions(source, {term: weight / sqrt(len(state)) for term in sorted(state)}):
             scores[line] += score * Worth.SHARED_STATE * (line not in lines)
     changed = {line for clue in clues for line in clue.hunk.new}
-    yield from passages(source, {line: score for line, score in scores.items() if line not in changed})
+    best = nlargest(most_echoes, sorted(scores.keys() - changed), key=scores.__getitem__)
+    yield from passages(source, {line: scores[line] for line in best})
 
 
 def whole_file(source: Source, value: float, reason: str = "") -> Iterator[Snippet]:
