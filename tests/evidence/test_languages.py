@@ -124,3 +124,12 @@ def test_a_git_without_pcre_is_an_error_and_not_empty_evidence(repo, listing, tm
         listing(repo)
     with pytest.raises(UsageError, match="USE_LIBPCRE"):
         require_pcre(Git.discover(repo.path, repo.env))
+
+
+@pytest.mark.parametrize("length", [1, 12])
+def test_thousands_of_names_in_every_language_fit_one_search(repo, listing, length):
+    repo.commit(dict(function(language, "netPrice", "1100") for language in LANGUAGES))
+    for language in LANGUAGES:
+        repo.edit(*function(language, "netPrice", "2200"))
+    repo.edit("calls.py", "".join(f"{'ab' * length}X{n}()\n" for n in range(3_000)))
+    assert len(listing(repo).shown) == len(LANGUAGES) + 1

@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from random import Random
 
 import pytest
 
@@ -116,9 +117,12 @@ def test_a_search_reads_files_as_people_save_them(repo, encoding):
     assert "\n1 DROP TABLE café" in show(repo, "search", pattern=r"\ADROP.*café$")
 
 
-@pytest.mark.parametrize("pattern", ["{}", "MASKED_SECRET|{}", '= "(M|{})', r'= "\b|{}', "{}|filler"])
+@pytest.mark.parametrize(
+    "pattern",
+    ["{}", "MASKED|{}", '= "(M|{})', r'= "\b|{}', "{}|filler", r"top\C*(MASKED|{})", "(?-m)^top|{}"],
+)
 def test_a_search_cannot_test_a_guess_at_a_secret(repo, pattern):
-    repo.commit({"a.py": "filler\n" * 300, "keys.py": f'key = "{TOKEN}"\n'})
+    repo.commit({"a.py": "filler\n" * 300, "keys.py": f'top = 1\nkey = "{TOKEN}"\n'})
     right, wrong = (show(repo, "search", pattern=pattern.format(guess)) for guess in ("ghp_aB", "ghp_zz"))
     assert right.split("\n")[1:] == wrong.split("\n")[1:]
     assert 'key = "MASKED_SECRET' in show(repo, "search", pattern='key = "')
@@ -277,3 +281,20 @@ def test_a_listing_keeps_its_digest_when_only_line_numbers_change(repo):
         assert "moved unchanged to b.py" in first.text
         assert first.text != shifted.text
         assert first.digest == shifted.digest != edited.digest
+
+
+def test_no_look_however_odd_raises_or_floods(repo):
+    repo.commit({"a.py": LONG, "wide.js": "x" * 100_000 + "\ny\n" * 9, 'é "b".py': CART, "gone.py": CART})
+    repo.edit("a.py", "import os\n" + LONG[50:] + CART)
+    repo.edit("wide.js", "z" * 100_000 + "\ny\n" * 9)
+    (repo.path / "gone.py").unlink()
+    paths = ("", "a.py", "wide.js", 'é "b".py', "gone.py", "\0", "\n", "[", "\\", "**", "--all", "{a,b}" * 20)
+    patterns = ("", "^", "$", "x*", r"\C", r"\Q\z", "\n", "(?s).+", "\ud800", "a{999}{999}", "\\", "[^a]")
+    numbers = (None, 0, -3, 1, 2, 7, 499, 10**12)
+    kinds, pick = ("read", "read_before", "search", "list", "diff", "history"), Random(0).choice
+    looks = [Look(pick(kinds), pick(paths), pick(patterns), pick(numbers), pick(numbers)) for _ in range(600)]
+    with looker(repo) as it:
+        assert max(map(len, it.show(looks))) < 13_000
+        observations = it.observe(looks)
+    with looker(repo) as it:
+        assert it.still_holds(observations)

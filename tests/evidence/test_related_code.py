@@ -138,3 +138,16 @@ def test_a_blob_that_a_partial_clone_lacks_is_neither_fetched_nor_fatal(popular,
     clone.edit("a.py", "def net_price(cart):\n    return 2\n")
     assert listing(clone).shown.keys() == {"a.py", "use1.py"}
     assert clone.git("rev-list", "--objects", "--missing=print", "HEAD").count("?") == 19
+
+
+def test_a_huge_change_still_shows_the_caller_of_a_removed_name(repo, listing):
+    tests = "".join(f"assert {n}\n" for n in range(60_000))
+    repo.commit(
+        {"a.py": "def net_price():\n    return 1\n", "b.py": "net_price()\n", "tests/test_a.py": tests}
+    )
+    repo.edit("a.py", "def gross():\n    return 1\n")
+    repo.edit("calls.py", "".join(f"some_rather_long_name_{n}()\n" for n in range(1_000)))
+    repo.edit("tests/test_a.py", tests + "assert gross()\n")
+    text = listing(repo, tokens=1_000).text
+    assert "=== b.py (unchanged; uses net_price)" in text
+    assert "60001+assert gross()" in text

@@ -13,8 +13,8 @@ from breakswhen.cli.host import Host, open_host
 from breakswhen.cli.options import Options
 from breakswhen.errors import Error, Refusal, UsageError
 from breakswhen.evaluate import reach
-from breakswhen.evaluate.allowance import Allowance
 from breakswhen.evaluate.cases import BUILT_IN, Case, as_json_lines, load
+from breakswhen.evaluate.fitting import CaseFitter
 from breakswhen.evaluate.mining import mine
 from breakswhen.evaluate.opening import Opener
 from breakswhen.evaluate.project import Project
@@ -92,16 +92,16 @@ def _announce(host: Host, cases: Sequence[Case]) -> None:
 
 def _affordable(host: Host, options: Options, git: Git, runner: Runner) -> list[Case]:
     """As many of the cases asked for as fit the caps. Their cost is stated."""
-    allowance = Allowance(runner.budget, options["regressions"], options["ordinary"])
-    cases = _mine(host, options, git, lambda case: allowance.take(case, asyncio.run(runner.estimate(case))))
-    if allowance.ran_out and not cases:
-        cause = f"one case would take about {tables.bill(allowance.ran_out)}, too much for the cap"
+    fitter = CaseFitter(runner.budget, options["regressions"], options["ordinary"])
+    cases = _mine(host, options, git, lambda case: fitter.take(case, asyncio.run(runner.estimate(case))))
+    if fitter.ran_out and not cases:
+        cause = f"one case would take about {tables.bill(fitter.ran_out)}, too much for the cap"
         raise Refusal(f"{cause}, so nothing was sent", remedy="raise --max-cost or --max-tokens")
     _announce(host, cases)
     settings = host.sources.settings()
     extras = ", and more for later passes" if settings.verify or settings.prove else ""
-    host.tell(f"Estimate: {tables.bill(allowance.taken)}{extras}. The cap is {dollars(settings.max_cost)}.")
-    if allowance.ran_out:
+    host.tell(f"Estimate: {tables.bill(fitter.taken)}{extras}. The cap is {dollars(settings.max_cost)}.")
+    if fitter.ran_out:
         host.tell("No more cases fit: raise --max-cost or --max-tokens for the rest.")
     return cases
 

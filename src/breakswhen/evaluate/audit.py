@@ -11,7 +11,7 @@ from breakswhen.change import Change
 from breakswhen.engines import Model, ModelError, Request
 from breakswhen.evaluate.excerpts import describe, message_and_diff
 from breakswhen.evaluate.hindsight import Hindsight
-from breakswhen.evaluate.results import Audit, Fate, Result, Truth
+from breakswhen.evaluate.results import Audit, CaseResult, LaterHistory, Truth
 from breakswhen.evidence import Looker
 from breakswhen.findings import Finding, Look
 from breakswhen.review.prompts import untrusted
@@ -28,7 +28,7 @@ class AuditedFinding(BaseModel):
     finding: int
     reason: str
     verdict: Truth
-    later: Fate
+    later: LaterHistory
 
 
 class AuditReply(BaseModel):
@@ -55,8 +55,12 @@ class _ThenAndNow:
 
 
 async def audit(
-    model: Model, change: Change, settings: Settings, hindsight: Hindsight | None, results: Sequence[Result]
-) -> list[Result]:
+    model: Model,
+    change: Change,
+    settings: Settings,
+    hindsight: Hindsight | None,
+    results: Sequence[CaseResult],
+) -> list[CaseResult]:
     """`results` with a verdict on each finding that hits no known bug. One request serves them all."""
     pool = dict(sorted({describe(f): f for result in results for f in result.outside_key}.items()))
     verdicts = {}

@@ -59,7 +59,7 @@ class Bug:
 
 
 @dataclass(frozen=True)
-class Commits:
+class PastCommits:
     """A change in a clone's history."""
 
     repo: str | None
@@ -83,13 +83,13 @@ class Case:
     """A change to review. One with no bugs is clean."""
 
     id: str
-    source: Commits | Patch
+    source: PastCommits | Patch
     bugs: tuple[Bug, ...] = ()
     day: date | None = None
 
     @property
     def commit(self) -> str | None:
-        return self.source.head if isinstance(self.source, Commits) else None
+        return self.source.head if isinstance(self.source, PastCommits) else None
 
 
 class _Line(BaseModel):
@@ -138,7 +138,7 @@ def load(paths: Iterable[Path]) -> list[Case]:
 
 def merge(cases: Iterable[Case]) -> list[Case]:
     """One case for each change: it is reviewed once, however many fixes blamed it."""
-    merged: dict[Commits | Patch, Case] = {}
+    merged: dict[PastCommits | Patch, Case] = {}
     for case in cases:
         first = merged.get(case.source, case)
         merged[case.source] = replace(first, bugs=tuple(dict.fromkeys(first.bugs + case.bugs)))
@@ -172,7 +172,7 @@ def _read_lines(file: Path) -> Iterator[Case]:
         except json.JSONDecodeError as error:
             raise UsageError(f"{file}:{number} is not valid JSON: {error.msg}") from error
         bug = Bug(line.sites, line.description, line.fix, line.basis or ("message" if line.fix else "stated"))
-        source = Commits(line.repo, line.base, line.head)
+        source = PastCommits(line.repo, line.base, line.head)
         yield Case(line.id or line.head[:10], source, (bug,) if line.sites else (), line.head_date)
 
 

@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from breakswhen.change import Change
 from breakswhen.engines import Model, ModelError, Request
-from breakswhen.evaluate.cases import Bug, Case, Commits
+from breakswhen.evaluate.cases import Bug, Case, PastCommits
 from breakswhen.evaluate.excerpts import describe, message_and_diff
 from breakswhen.evaluate.opening import Opener
-from breakswhen.evaluate.results import Catch, Result
+from breakswhen.evaluate.results import CaseResult, Catch
 from breakswhen.findings import Finding
 from breakswhen.review.prompts import untrusted
 from breakswhen.review.scope import select
@@ -37,8 +37,13 @@ class JudgeReply(BaseModel):
 
 
 async def judge(
-    model: Model, opener: Opener, case: Case, change: Change, settings: Settings, results: Sequence[Result]
-) -> list[Result]:
+    model: Model,
+    opener: Opener,
+    case: Case,
+    change: Change,
+    settings: Settings,
+    results: Sequence[CaseResult],
+) -> list[CaseResult]:
     """`results` with their hits decided by meaning, in one request, so that all face the same verdict."""
     pool = sorted({describe(finding) for result in results for finding in result.findings})
     diff = message_and_diff(change, select(change, settings).files, _files_in_question(case, results))
@@ -72,7 +77,7 @@ def _flaw(verdicts: list[BugVerdict], bugs: int, findings: int) -> str | None:
     return None
 
 
-def _files_in_question(case: Case, results: Sequence[Result]) -> set[str]:
+def _files_in_question(case: Case, results: Sequence[CaseResult]) -> set[str]:
     sites = {site.path for bug in case.bugs for site in bug.sites}
     return sites | {finding.file for result in results for finding in result.findings}
 
@@ -80,9 +85,9 @@ def _files_in_question(case: Case, results: Sequence[Result]) -> set[str]:
 async def _explain(bug: Bug, case: Case, opener: Opener, settings: Settings) -> str:
     sites = ", ".join(f"{site.path}:{site.start}-{site.end}" for site in bug.sites)
     text = f"{bug.description}\nLines involved, numbered as after the change: {sites}".strip()
-    if not (bug.fix and isinstance(case.source, Commits)):
+    if not (bug.fix and isinstance(case.source, PastCommits)):
         return text
-    with opener.open(Commits(case.source.repo, f"{bug.fix}^", bug.fix)) as fix:
+    with opener.open(PastCommits(case.source.repo, f"{bug.fix}^", bug.fix)) as fix:
         await learn_secrets(fix, settings, opener.environ)
         diff = message_and_diff(fix, select(fix, settings).files, {s.path for s in bug.sites}, FIX_CHARACTERS)
     return f"{text}\n\nThe later fix:\n{diff}"

@@ -10,7 +10,7 @@ from breakswhen.change.git import GitError
 from breakswhen.change.patch import open_patch
 from breakswhen.change.targets import open_commits
 from breakswhen.errors import Error, UsageError
-from breakswhen.evaluate.cases import Case, Commits, Patch
+from breakswhen.evaluate.cases import Case, PastCommits, Patch
 from breakswhen.processes import scratch_folder
 from breakswhen.secrets import Masker
 
@@ -27,7 +27,7 @@ class Opener:
     def for_cases(
         cls, cases: Iterable[Case], clones: Path | None, environ: Mapping[str, str], masker: Masker
     ) -> "Opener":
-        names = dict.fromkeys(case.source.repo for case in cases if isinstance(case.source, Commits))
+        names = dict.fromkeys(case.source.repo for case in cases if isinstance(case.source, PastCommits))
         return cls({name: _clone(name, clones, environ) for name in names}, environ, masker)
 
     @classmethod
@@ -47,7 +47,7 @@ class Opener:
                     raise Error(f"a site names {path}, which is no file of the project", remedy=remedy)
             yield change
 
-    def open(self, source: Commits | Patch) -> AbstractContextManager[Change]:
+    def open(self, source: PastCommits | Patch) -> AbstractContextManager[Change]:
         if isinstance(source, Patch):
             return self._open_patch(source)
         return open_commits(self.clones[source.repo], self.masker, source.base, source.head)

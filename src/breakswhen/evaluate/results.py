@@ -14,7 +14,7 @@ NEAR = 3
 
 Truth = Literal["real", "moot", "false"]
 """A moot finding is true, but about what is intended, older than the change, or contrived."""
-Fate = Literal["mended", "stands", "unknown"]
+LaterHistory = Literal["mended", "stands", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ class Audit:
     finding: int
     """Its number."""
     verdict: Truth
-    later: Fate
+    later: LaterHistory
     """What had become of it by the clone's HEAD."""
     reason: str
 
 
 @dataclass(frozen=True)
-class Result:
+class CaseResult:
     """One review of one case."""
 
     case: str

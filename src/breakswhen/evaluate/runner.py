@@ -16,7 +16,7 @@ from breakswhen.evaluate.cases import Case
 from breakswhen.evaluate.hindsight import Hindsight, latest_of
 from breakswhen.evaluate.judge import judge
 from breakswhen.evaluate.opening import Opener
-from breakswhen.evaluate.results import Result, by_location
+from breakswhen.evaluate.results import CaseResult, by_location
 from breakswhen.findings import Review
 from breakswhen.review import prompts
 from breakswhen.scanners import learn_secrets
@@ -85,11 +85,11 @@ class Runner:
 
     async def run(
         self, cases: Sequence[Case], jobs: int, show_done: Callable[[int], None]
-    ) -> list[list[Result]]:
+    ) -> list[list[CaseResult]]:
         """For each case, the result of each contender. `jobs` cases are open at once."""
         open_cases = asyncio.Semaphore(jobs)
 
-        async def run_one(case: Case) -> list[Result]:
+        async def run_one(case: Case) -> list[CaseResult]:
             async with open_cases:
                 try:
                     return await self._for(case)._run_case(case)
@@ -102,14 +102,14 @@ class Runner:
             await task
         return [task.result() for task in tasks]
 
-    async def _run_case(self, case: Case) -> list[Result]:
+    async def _run_case(self, case: Case) -> list[CaseResult]:
         with self.opener.open_case(case) as change:
             case = replace(case, day=case.day or _day(change))
             results = await asyncio.gather(*(self._review(case, change, each) for each in self.contenders))
             results = await self._judged(case, change, results)
             return await self._audited(change, results)
 
-    async def _review(self, case: Case, change: Change, contender: Contender) -> Result:
+    async def _review(self, case: Case, change: Change, contender: Contender) -> CaseResult:
         job = self._job(change, contender)
         try:
             review = await job.review()
@@ -118,7 +118,7 @@ class Runner:
         result = _result(case, replace(review, calls=(*job.gateway.calls, *job.gateway.reused)))
         return replace(result, looks=tuple(tuple(map(str, each)) for each in job.gateway.look_rounds))
 
-    async def _judged(self, case: Case, change: Change, results: list[Result]) -> list[Result]:
+    async def _judged(self, case: Case, change: Change, results: list[CaseResult]) -> list[CaseResult]:
         if not (self.graders.judge and case.bugs) or _all_failed(results):
             return results
         try:
@@ -129,7 +129,7 @@ class Runner:
                 return [replace(result, notes=(f"Matched by location, as {reason}",)) for result in results]
             return [replace(r, status="failed", reasons=(*r.reasons, reason)) for r in results]
 
-    async def _audited(self, change: Change, results: list[Result]) -> list[Result]:
+    async def _audited(self, change: Change, results: list[CaseResult]) -> list[CaseResult]:
         if not self.graders.auditor or _all_failed(results):
             return results
         try:
@@ -151,7 +151,8 @@ class Runner:
         routes = tuple(route.model_copy(update={"model": None}) for route in settings.routes)
         alone = {"model": contender.model, "routes": routes, "fallback_models": ()}
         settings = settings.model_copy(update=_UNFILTERED | alone)
-        return self.reviewer.prepare(change, settings, budget=self.budget, brief=contender.brief)
+        job = self.reviewer.prepare(change, settings, budget=self.budget, brief=contender.brief)
+        return job.without_overview()
 
     def _for(self, case: Case) -> "Runner":
         """With a masker of its own: what one case teaches a masker must not alter the prompts of another."""
@@ -174,7 +175,7 @@ def _day(change: Change) -> date | None:
     return date.fromisoformat(change.git.text("log", "-1", "--format=%cs", change.head_commit, "--"))
 
 
-def _all_failed(results: Sequence[Result]) -> bool:
+def _all_failed(results: Sequence[CaseResult]) -> bool:
     return all(result.status == "failed" for result in results)
 
 
@@ -182,8 +183,8 @@ def _failed(error: Error) -> Review:
     return Review("failed", reasons=(error.in_full,))
 
 
-def _result(case: Case, review: Review) -> Result:
+def _result(case: Case, review: Review) -> CaseResult:
     catches = by_location(case.bugs, review.findings)
-    return Result(
+    return CaseResult(
         case.id, case.day, review.status, review.reasons, review.findings, catches, review.usage, case.commit
     )

@@ -9,7 +9,7 @@ from typing import get_args
 
 from breakswhen.budget import Usage
 from breakswhen.evaluate.intervals import Estimate, f1, mean, rate, share
-from breakswhen.evaluate.results import Catch, Result, Truth
+from breakswhen.evaluate.results import CaseResult, Catch, Truth
 from breakswhen.findings import Finding, Outcome
 
 FLOORS = tuple(tenths / 10 for tenths in range(10))
@@ -96,10 +96,10 @@ class Score:
     """The first is that of all the cases, with no regard to proofs."""
     spend: Cost
     proofs: ProofFigures | None
-    results: tuple[Result, ...]
+    results: tuple[CaseResult, ...]
 
     @property
-    def unfinished(self) -> list[Result]:
+    def unfinished(self) -> list[CaseResult]:
         return [result for result in self.results if result.status in ("failed", "partial")]
 
 
@@ -117,14 +117,14 @@ class Evaluation:
     """What this run paid for, the judge and the auditor included and stored replies not."""
 
 
-def score(name: str, prompts: str, results: Sequence[Result], floor: float, split: date | None) -> Score:
+def score(name: str, prompts: str, results: Sequence[CaseResult], floor: float, split: date | None) -> Score:
     scored = [result for result in results if result.status != "failed"]
     floors = sorted({*FLOORS, floor})
     curves = tuple(_curve(label, part, floors) for label, part in _slices(scored, split))
     return Score(name, prompts, curves, _spend(scored), _proofs(scored), tuple(results))
 
 
-def _slices(results: list[Result], split: date | None) -> Iterator[tuple[str, list[Result]]]:
+def _slices(results: list[CaseResult], split: date | None) -> Iterator[tuple[str, list[CaseResult]]]:
     yield "all", results
     recent = [result for result in results if split and result.day and result.day >= split]
     if split:
@@ -160,7 +160,7 @@ def _holds(catch: Catch) -> bool:
     return bool(catch.holds)
 
 
-def _with_bugs(results: list[Result], keep: Callable[[Catch], bool]) -> list[Result]:
+def _with_bugs(results: list[CaseResult], keep: Callable[[Catch], bool]) -> list[CaseResult]:
     """A case that loses all its bugs is dropped, since that does not make it clean."""
     return [
         replace(result, catches=kept)
@@ -169,11 +169,11 @@ def _with_bugs(results: list[Result], keep: Callable[[Catch], bool]) -> list[Res
     ]
 
 
-def _with_findings(results: list[Result], keep: Callable[[Finding], bool]) -> list[Result]:
+def _with_findings(results: list[CaseResult], keep: Callable[[Finding], bool]) -> list[CaseResult]:
     return [replace(result, findings=tuple(filter(keep, result.findings))) for result in results]
 
 
-def _curve(name: str, results: list[Result], floors: Sequence[float]) -> Curve:
+def _curve(name: str, results: list[CaseResult], floors: Sequence[float]) -> Curve:
     bugs, clean = sum(len(r.catches) for r in results), sum(not r.catches for r in results)
 
     def point(floor: float) -> Point:
@@ -189,7 +189,7 @@ def _curve(name: str, results: list[Result], floors: Sequence[float]) -> Curve:
     return Curve(name, bugs, clean, tuple(map(point, floors)))
 
 
-def _audit(results: list[Result]) -> AuditFigures | None:
+def _audit(results: list[CaseResult]) -> AuditFigures | None:
     if not (audited := [result for result in results if result.audits is not None]):
         return None
     audits = [audit for r in audited for finding in r.findings if (audit := r.audit_of(finding))]
@@ -200,7 +200,7 @@ def _audit(results: list[Result]) -> AuditFigures | None:
     return AuditFigures(real, moot, false, mended, share(real, len(audits)), precision)
 
 
-def _spend(results: list[Result]) -> Cost:
+def _spend(results: list[CaseResult]) -> Cost:
     usages = [result.usage for result in results]
     total = sum(usages, Usage())
     return Cost(
@@ -214,7 +214,7 @@ def _spend(results: list[Result]) -> Cost:
     )
 
 
-def _proofs(results: list[Result]) -> ProofFigures | None:
+def _proofs(results: list[CaseResult]) -> ProofFigures | None:
     outcomes = Counter(_outcome(finding) for result in results for finding in result.findings)
     if outcomes.total() == outcomes[None]:
         return None

@@ -2,7 +2,7 @@
 
 from breakswhen.evidence.enclosing import with_functions
 from breakswhen.evidence.evidence import Evidence, gather
-from breakswhen.evidence.listing import FORMAT, Listing, diff_alone
+from breakswhen.evidence.listing import FORMAT, Listing, Parts, diff_alone
 from breakswhen.evidence.looker import Looker
 
-__all__ = ["FORMAT", "Evidence", "Listing", "Looker", "diff_alone", "gather", "with_functions"]
+__all__ = ["FORMAT", "Evidence", "Listing", "Looker", "Parts", "diff_alone", "gather", "with_functions"]

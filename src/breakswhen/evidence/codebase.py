@@ -7,8 +7,8 @@ from itertools import takewhile
 
 from breakswhen.change import Change, FileChange
 from breakswhen.evidence.clues import Clues, Edited
-from breakswhen.evidence.history import companions
-from breakswhen.evidence.index import Index, Place, Wanted
+from breakswhen.evidence.companions import companions
+from breakswhen.evidence.index import Index, Mention, Wanted
 from breakswhen.evidence.languages import family_of, is_supporting
 from breakswhen.evidence.outline import outlines
 from breakswhen.evidence.source import Source
@@ -62,10 +62,10 @@ class Codebase:
     def _is_untouched(self, path: str) -> bool:
         return path not in self._touched and path in self.index.blobs and self.index.admits(path)
 
-    def uses(self, term: str) -> list[Place]:
+    def uses(self, term: str) -> list[Mention]:
         """The lines that hold `term` after the change."""
         return [place for place in self.index.uses(term) if place.path not in self._touched] + [
-            Place(source.path, line)
+            Mention(source.path, line)
             for source in self._edited_mentions.get(term, ())
             for line in source.mentions[term]
         ]
@@ -75,10 +75,10 @@ class Codebase:
         edited = sum(len(source.mentions[term]) for source in self._edited_mentions.get(term, ()))
         return max(edited, self.index.frequency(term))
 
-    def _definitions(self, name: str) -> list[Place]:
+    def _definitions(self, name: str) -> list[Mention]:
         """The lines that define `name` after the change."""
         return [place for place in self.index.definitions(name) if place.path not in self._touched] + [
-            Place(source.path, line)
+            Mention(source.path, line)
             for source in self._edited_mentions.get(name, ())
             for line in source.declarations.get(name, ())
         ]
@@ -101,13 +101,13 @@ def _promise(term: str, clue: Clues, edited: Edited) -> float:
     return role * min(len(term), 16)
 
 
-def kin(places: Iterable[Place], path: str) -> list[Place]:
+def kin(places: Iterable[Mention], path: str) -> list[Mention]:
     """Those of `places` in files that can share definitions with the one at `path`."""
     family = family_of(path)
     return [place for place in places if family_of(place.path) == family]
 
 
-def resolve(definitions: Iterable[Place], path: str) -> list[Place]:
+def resolve(definitions: Iterable[Mention], path: str) -> list[Mention]:
     """Which of a name's `definitions` the file at `path` most likely means: the nearest."""
     visible = [
         place for place in kin(definitions, path) if is_supporting(path) or not is_supporting(place.path)

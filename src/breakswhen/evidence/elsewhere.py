@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from breakswhen.evidence.clues import Clues, Edited, strongest
 from breakswhen.evidence.codebase import MOST_USES, Codebase, kin, resolve
-from breakswhen.evidence.index import Place
+from breakswhen.evidence.index import Mention
 from breakswhen.evidence.languages import is_supporting
 from breakswhen.evidence.nearby import mentions, passages, whole_file
 from breakswhen.evidence.snippet import LONGEST_PASSAGE, Snippet, Worth
@@ -25,7 +25,7 @@ _LONGEST_DEFINITION = 50
 class _Lead:
     """A line that may be worth reading. Its file has not been read yet."""
 
-    place: Place
+    place: Mention
     term: str
     value: float
     defines: bool = False
@@ -133,7 +133,7 @@ class _Trail:
         return {place.path for name in rare for place in self.codebase.uses(name)}
 
     def _at(
-        self, places: Sequence[Place], term: str, value: float, *, defines: bool = False
+        self, places: Sequence[Mention], term: str, value: float, *, defines: bool = False
     ) -> Iterator[_Lead]:
         companions = self.codebase.companions.get(self.edited.old.path, {})
         for place in places:

@@ -24,8 +24,8 @@ _ALSO_SEARCHED = """
 _HIT = re.compile(r":(\d+)\0(\d+)\0(.*)")
 
 
-class Place(NamedTuple):
-    """A line of a file."""
+class Mention(NamedTuple):
+    """A line of a file that holds a term."""
 
     path: str
     line: int
@@ -57,18 +57,18 @@ class Index:
         if terms and self._paths:
             self._search(tree, terms, wanted, sorted(forms))
 
-    def uses(self, term: str) -> list[Place]:
+    def uses(self, term: str) -> list[Mention]:
         """Every line that holds `term`, those that define it included."""
         return self._places(self._uses.get(term, ()))
 
-    def definitions(self, name: str) -> list[Place]:
+    def definitions(self, name: str) -> list[Mention]:
         return self._places(self._definitions.get(name, ()))
 
     def frequency(self, term: str) -> int:
         return len(self._uses.get(term, ()))
 
-    def _places(self, hits: Iterable[tuple[str, str]]) -> list[Place]:
-        places = {Place(self._paths[int(file)], int(line)) for file, line in hits}
+    def _places(self, hits: Iterable[tuple[str, str]]) -> list[Mention]:
+        places = {Mention(self._paths[int(file)], int(line)) for file, line in hits}
         return sorted(place for place in places if self.admits(place.path))
 
     def _search(self, tree: Tree, terms: set[str], wanted: Wanted, forms: list[str]) -> None:

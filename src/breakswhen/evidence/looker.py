@@ -15,7 +15,7 @@ from breakswhen.change.content import Lines, is_notebook
 from breakswhen.change.exclusions import holds_credentials
 from breakswhen.change.export import export
 from breakswhen.errors import Error
-from breakswhen.evidence.blame import line_history
+from breakswhen.evidence.history import line_history
 from breakswhen.evidence.listing import context_row, diff_alone, header, unnumbered, visible
 from breakswhen.evidence.readable import Readable
 from breakswhen.evidence.search import PatternError, Searcher
@@ -28,6 +28,7 @@ _MOST_LINES = 300
 _MOST_BYTES = 12_000
 _MOST_NAMES = 80
 _LONGEST_REQUEST = 1_000
+_LONGEST_TITLE = 300
 _READ_DIGEST = re.compile(r"(\^?)(\d+)(\$?):(\w+):(\w+)")
 """Whether a read began at the top, its length, whether it reached the end, its first line, all its lines."""
 
@@ -95,7 +96,7 @@ class Looker:
 
     def _text(self, look: Look, view: _View) -> str:
         asked = replace(look, start=view.lines[0], end=view.lines[-1]) if view.lines else look
-        title = self._change.head.masker.mask(str(asked))[:_LONGEST_REQUEST]
+        title = self._change.head.masker.mask(str(asked))[:_LONGEST_TITLE]
         return "\n".join([header(title, *filter(None, [view.note])), *view.rows])
 
     def _view(self, look: Look) -> _View:

@@ -86,4 +86,5 @@ class PlainText:
 def _plain(path: str, data: bytes) -> bytes:
     if not data.isascii() or b"\0" in data or is_notebook(path):
         data = (text_of(path, data) or "").encode(errors="replace")
-    return data.replace(b"\r\n", b"\n") + b"\n"
+    # The empty line stands for those that take the place of a notebook's outputs.
+    return data.replace(b"\r\n", b"\n") + b"\n\n"

@@ -1,5 +1,6 @@
 """Searching a tree with a regular expression, so that no answer depends on a masked value."""
 
+import re
 from collections.abc import Iterator, Sequence, Set
 from itertools import product
 from typing import Any
@@ -20,6 +21,8 @@ _FEWEST_SHOWN_OF_A_FILE = 3
 _MOST_NAMED = 12
 _WIDTH = 160
 _FILES_AT_ONCE = 20
+
+_SINGLE_LINE_FLAG = re.compile(r"\(\?[a-zA-Z]*-[a-zA-Z]*m")
 
 _Hits = dict[Source, list[int]]
 
@@ -65,8 +68,10 @@ def _compiled(pattern: str) -> Any:
     options = re2.Options()
     options.log_errors = False
     options.never_capture = options.never_nl = True
-    # A file is searched as a whole, and these would mean its ends instead of a line's.
-    by_line = re2.sub(r"\\.", lambda match: {r"\A": "^", r"\z": "$"}.get(match[0], match[0]), pattern)
+    # Many files are searched as one text, so an anchor must mean the end of a line.
+    if _SINGLE_LINE_FLAG.search(pattern):
+        raise PatternError("the flag `m` cannot be turned off")
+    by_line = re.sub(r"\\.", lambda match: {r"\A": "^", r"\z": "$"}.get(match[0], match[0]), pattern)
     try:
         return re2.compile(f"(?m){by_line}".encode(errors="replace"), options)
     except re2.error as error:
@@ -78,7 +83,7 @@ def _matching_lines(regex: Any, lines: Sequence[str], most: int) -> Iterator[int
     while most and (match := regex.search(text, position)) and match.start() < len(text):
         end = text.index(b"\n", match.start()) + 1
         number, position = number + text.count(b"\n", position, end), end
-        if MASK not in lines[number - 1] or _matches_between_masks(regex, lines[number - 1]):
+        if _matches_between_masks(regex, lines[number - 1]):
             most -= 1
             yield number
 
@@ -130,5 +135,5 @@ def _near_match(line: str, regex: Any) -> str:
     if len(text := line.strip()) <= _WIDTH:
         return text
     data = line.encode(errors="replace")
-    start = max(regex.search(data).start() - _WIDTH // 3, 0)
+    start = max(match.start() - _WIDTH // 3, 0) if (match := regex.search(data)) else 0
     return f"{data[start : start + _WIDTH].decode(errors='ignore').strip()} [line cut]"

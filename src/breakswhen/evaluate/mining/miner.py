@@ -16,7 +16,7 @@ from breakswhen.change import FileChange, Git
 from breakswhen.change.diff import changed_entries
 from breakswhen.change.git import GitError, records
 from breakswhen.change.targets import workspace
-from breakswhen.evaluate.cases import Basis, Bug, Case, Commits, merge
+from breakswhen.evaluate.cases import Basis, Bug, Case, PastCommits, merge
 from breakswhen.evaluate.mining import messages
 from breakswhen.evaluate.mining.edits import shipped_edits, sites_at, substance, touched, undoes
 from breakswhen.secrets import Masker
@@ -175,4 +175,4 @@ class Miner:
 
 
 def _case(commit: Commit, *bugs: Bug) -> Case:
-    return Case(commit.oid[:10], Commits(None, commit.parent, commit.oid), bugs, commit.day)
+    return Case(commit.oid[:10], PastCommits(None, commit.parent, commit.oid), bugs, commit.day)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from breakswhen.budget import Usage
 from breakswhen.evaluate.intervals import Estimate
-from breakswhen.evaluate.results import NEAR, Catch, Result
+from breakswhen.evaluate.results import NEAR, CaseResult, Catch
 from breakswhen.evaluate.scoring import Curve, Evaluation, Point, ProofFigures, Score
 from breakswhen.phrases import count, dollars
 
@@ -39,7 +39,7 @@ def headline(score: Score, floor: float) -> str:
     return f"caught {curve.at(floor).caught} of your last {count(curve.bugs, 'regression')}, for {price}"
 
 
-def fate(result: Result, catch: Catch, floor: float) -> str:
+def fate(result: CaseResult, catch: Catch, floor: float) -> str:
     if result.status == "failed":
         return "failed"
     return "caught" if catch in result.caught(floor) else "under the floor" if catch.hits else "missed"

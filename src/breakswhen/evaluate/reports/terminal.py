@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from breakswhen.evaluate.reach import Reach
 from breakswhen.evaluate.reports import tables
-from breakswhen.evaluate.results import Catch, Result
+from breakswhen.evaluate.results import CaseResult, Catch
 from breakswhen.evaluate.scoring import Evaluation, Score
 from breakswhen.phrases import count
 from breakswhen.report import sanitize
@@ -54,7 +54,7 @@ def _score(score: Score, floor: float) -> Iterator[str]:
         yield "\n".join(map(sanitize.line, caveats))
 
 
-def _regression(result: Result, catch: Catch, floor: float) -> tuple[str, ...]:
+def _regression(result: CaseResult, catch: Catch, floor: float) -> tuple[str, ...]:
     basis = "git blame (weaker)" if catch.bug.basis == "blame" else "the fix's message"
     fix = f"{(catch.bug.fix or '')[:10]} {catch.bug.description}"
     return tables.fate(result, catch, floor), result.case, str(result.day), basis, fix

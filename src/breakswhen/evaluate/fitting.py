@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from breakswhen.budget import Budget, Need, Usage
-from breakswhen.evaluate.cases import Case, Commits, Patch
+from breakswhen.evaluate.cases import Case, PastCommits, Patch
 
 _PLANNED_SHARE = 0.8
 """The rest of a cap is for reviews that run long."""
@@ -11,7 +11,7 @@ _LEAST_FOR_REGRESSIONS = 2 / 3
 
 
 @dataclass
-class Allowance:
+class CaseFitter:
     """Admits regressions up to their share of the caps, and then ordinary commits up to the rest."""
 
     caps: Budget
@@ -20,7 +20,7 @@ class Allowance:
     taken: Usage = field(default_factory=Usage)
     ran_out: Usage | None = None
     """The estimate of the last case that did not fit."""
-    _paid_for: set[Commits | Patch] = field(default_factory=set)
+    _paid_for: set[PastCommits | Patch] = field(default_factory=set)
 
     def take(self, case: Case, need: Need) -> bool:
         """Count `case` in, if it fits. A second bug of the same change is free."""
