@@ -62,7 +62,7 @@ def find_order(
         return Skip("the comment was edited")
     # Mail programs quote the message that is answered in many ways, most of which Markdown cannot see.
     own_words = comment.body.strip().partition("\n")[0] if comment.by_email else comment.body
-    if not (command := commands.parse(own_words, handle, inline=trigger.inline)):
+    if not (command := commands.parse(own_words, handle, inline=thread is not None)):
         return Skip("the comment holds no command")
     if not trust(comment.author):
         return Skip(f"{comment.author.login} may not give commands")
@@ -71,6 +71,8 @@ def find_order(
 
 def _find_comment(trigger: Trigger, discussion: Discussion) -> tuple[Comment | None, Thread | None]:
     if not trigger.inline:
-        return next((each for each in discussion.comments() if each.id == trigger.comment), None), None
+        found = next((each for each in discussion.comments() if each.id == trigger.comment), None)
+        if found or trigger.inline is False:
+            return found, None
     replies = ((comment, thread) for thread in discussion.threads for comment in thread.comments)
     return next((pair for pair in replies if pair[0].id == trigger.comment), (None, None))

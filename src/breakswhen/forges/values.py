@@ -207,8 +207,8 @@ class Trigger:
     commit: str | None = None
     """The head that is meant, and None for whatever it is now. For `merge_group`, the queue's commit."""
     comment: int | None = None
-    inline: bool = False
-    """Whether `comment` is in a thread."""
+    inline: bool | None = False
+    """Whether `comment` is in a thread. None if the event does not tell, where both kinds share their ids."""
 
 
 @dataclass(frozen=True)
