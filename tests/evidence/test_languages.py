@@ -98,6 +98,7 @@ def test_a_component_counts_as_the_script_that_it_holds(repo, listing, path):
     price = "export function netPrice(n: number) {\n  return 1100\n}\n"
     repo.commit({"price.ts": price, path: COMPONENTS[path]})
     lines = COMPONENTS[path].splitlines()
+    assert syntax_errors(path, lines) == []
     (found,) = outlines({path: lines})[path]
     assert (found.name, lines[found.lines.start - 1]) == ("checkOut", "function checkOut(n) {")
 

@@ -41,7 +41,7 @@ class Codebase:
         self.frequency = cache(self._frequency)
         self.definitions = cache(self._definitions)
 
-    def before(self, paths: Iterable[str]) -> dict[str, Source]:
+    def _before(self, paths: Iterable[str]) -> dict[str, Source]:
         """Files as the base has them, by one read."""
         wanted = [path for path in paths if path in self.index.blobs]
         unread = self.change.base.read(path for path in wanted if path not in self._old)
@@ -51,7 +51,7 @@ class Codebase:
     def now(self, paths: Iterable[str]) -> dict[str, Source]:
         """Files as the change leaves them. A changed file that is not under review is left out."""
         wanted = list(paths)
-        untouched = self.before(path for path in wanted if self._is_untouched(path))
+        untouched = self._before(path for path in wanted if self._is_untouched(path))
         return untouched | {path: self.edited[path].new for path in wanted if path in self.edited}
 
     def left_behind(self, edited: Edited) -> dict[str, float]:
