@@ -3,8 +3,9 @@
 import asyncio
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
+from typing import TYPE_CHECKING
 
 import click
 
@@ -20,6 +21,9 @@ from breakswhen.pull_requests.opening import OwnerDenied, Repository
 from breakswhen.report import sanitize
 from breakswhen.settings import REPOSITORY_FILE
 from breakswhen.stats.records import Activity
+
+if TYPE_CHECKING:
+    from breakswhen.bot.values import Post
 
 MOST_UNCONFIRMED = 5
 _LONG_TAG = re.compile(r"\A(<!-- \S+ \w+ \S{24})\S+ -->")
@@ -104,18 +108,15 @@ def _publish(
             f"Would post to {pull.name}: {sanitize.line(post.what)}\n\n{body}\n", err=is_for_machines(options)
         )
     if not dry_run:
-        # The summary is written before the model is asked, and again afterwards.
-        whats = [post.what for post in handled.posts]
-        posted = ", ".join(
-            each for each in dict.fromkeys(whats) if each != "summary, edited" or "summary" not in whats
-        )
-        said = (
-            f"Posted to {pull.url}: {sanitize.line(posted)}"
-            if posted
-            else f"Nothing was posted to {pull.url}"
-        )
-        click.echo(said, err=True)
+        click.echo(_posted(handled.posts, pull), err=True)
     return handled.review or Review("skipped", pull.name, (handled.message,)), handled.commit
+
+
+def _posted(posts: Sequence["Post"], pull: PullRequest) -> str:
+    names = list(dict.fromkeys(sanitize.line(post.what) for post in posts))
+    if {"summary", "summary, edited"} <= set(names):  # It is written before the model is asked, and after.
+        names.remove("summary, edited")
+    return f"Posted to {pull.url}: {', '.join(names)}" if names else f"Nothing was posted to {pull.url}"
 
 
 def _apply_fixups(host: Host, repository: Repository, pull: PullRequest, review: Review) -> None:

@@ -54,8 +54,8 @@ class Attempt:
         handled = handle(job.trigger, bot, give_up=_too_large(size, settings.daemon))
         if isinstance(handled.error, QuotaError) or (handled.review and handled.review.out_of_quota):
             database.run(breaker.trip, settings.daemon.breaker)
-            if handled.needs_retry:
-                return Handled.deferred(Deferral(0, ledger.PAUSED))
+            if handled.needs_retry and handled.review:
+                return Handled.deferred(Deferral(handled.review.retry_after or 0, ledger.PAUSED))
         if handled.stale and job.cause == "opened":
             reason = "the pull request was pushed to during its review"
             return Handled.deferred(Deferral(settings.daemon.pace_seconds, reason))

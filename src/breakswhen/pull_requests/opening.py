@@ -50,10 +50,10 @@ class Repository:
     @contextmanager
     def open(self, pull: PullRequest) -> Iterator[tuple[Change, Background]]:
         """The change, and all that a posted review of it would be told."""
-        discussion, (own, *others) = Discussion(self.forge, pull.number), self._reviewers()
-        pull = description.as_written(pull, own[1])
+        discussion, ((_, own_tags), *others) = Discussion(self.forge, pull.number), self._reviewers()
+        pull = description.as_written(pull, own_tags)
         trust = Trust(self.forge, self.table.allowed_ids)
-        background = Background.read(pull, discussion, own[1], trust, self.table)
+        background = Background.read(pull, discussion, own_tags, trust, self.table)
         mutes, notes = list(background.mutes), list(background.notes)
         for forge, tags in others if self.table.learn else ():
             mutes += learned_mutes(forge, tags)[0]
