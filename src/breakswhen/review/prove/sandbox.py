@@ -33,7 +33,7 @@ _REMEDY = (
 
 
 @dataclass(frozen=True)
-class Job:
+class SandboxJob:
     """A command, with all that it needs besides the tree."""
 
     argv: Sequence[str]
@@ -44,7 +44,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Run:
+class SandboxRun:
     """How a job ended."""
 
     code: int
@@ -79,13 +79,13 @@ class Sandbox:
             raise UsageError(f"`proofs.read_only` names {absent[0]}, which does not exist")
         sandbox = cls(program, limits, root)
         with scratch_folder() as empty, scratch_folder() as kit:
-            command = sandbox._command(Job(["true"], {}, (), {}), empty, kit)
+            command = sandbox._command(SandboxJob(["true"], {}, (), {}), empty, kit)
             done = subprocess.run(command, env={}, capture_output=True, encoding="utf-8", errors="replace")
         if done.returncode:
             raise UsageError(f"the sandbox for --prove does not work: {done.stderr.strip()}", remedy=_REMEDY)
         return sandbox
 
-    async def run(self, job: Job, tree: Path) -> Run:
+    async def run(self, job: SandboxJob, tree: Path) -> SandboxRun:
         """Run `job` in a copy of `tree` that lives in memory, and ends with it."""
         with scratch_folder() as kit, tempfile.TemporaryFile() as output:
             process = await asyncio.create_subprocess_exec(
@@ -100,9 +100,9 @@ class Sandbox:
                 code = await process.wait()
             output.seek(0)
             text = output.read(self.limits.output_kb * KILOBYTE).decode(errors="replace")
-            return Run(code, text, exceeded, tripped=(kit / "tripwire").stat().st_size > 0)
+            return SandboxRun(code, text, exceeded, tripped=(kit / "tripwire").stat().st_size > 0)
 
-    def _command(self, job: Job, tree: Path, kit: Path) -> list[str]:
+    def _command(self, job: SandboxJob, tree: Path, kit: Path) -> list[str]:
         """Lay out in `kit` the files that go into the sandbox, and say how to start it."""
         (kit / "extra").mkdir()
         files = {f"extra/{path}": data for path, data in job.files.items()} | {"tripwire": b""}

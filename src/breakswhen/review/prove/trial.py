@@ -9,7 +9,7 @@ from pathlib import Path
 from breakswhen.change import Change, FileChange
 from breakswhen.findings import Finding, Outcome, Proof, squeeze
 from breakswhen.review.prove.runtimes import Runtime
-from breakswhen.review.prove.sandbox import Job, Run, Sandbox
+from breakswhen.review.prove.sandbox import Sandbox, SandboxJob, SandboxRun
 from breakswhen.review.prove.tripwire import with_tripwire
 
 _ERROR = re.compile(r"Error\b|Exception\b|\berror\b|\bpanic\b|\bundefined: ")
@@ -30,21 +30,21 @@ class Script:
     text: str
     fails_with: str
 
-    def job(self, files: Mapping[str, bytes]) -> Job:
+    def job(self, files: Mapping[str, bytes]) -> SandboxJob:
         runtime, own = self.runtime, {self.path: self.text.encode(errors="replace")}
-        return Job(runtime.command(self.path), runtime.env, runtime.read_only, {**files, **own})
+        return SandboxJob(runtime.command(self.path), runtime.env, runtime.read_only, {**files, **own})
 
-    def said(self, run: Run) -> list[str]:
+    def said(self, run: SandboxRun) -> list[str]:
         """The lines of output, but for those where a traceback only quotes the script's own prediction."""
         prediction = squeeze(self.fails_with)
         echoes = {line for line in map(squeeze, self.text.split("\n")) if prediction in line} - {prediction}
         lines = map(squeeze, run.output.split("\n"))
         return [line for line in lines if line and not any(echo in line for echo in echoes)]
 
-    def failed_as_predicted(self, run: Run) -> bool:
+    def failed_as_predicted(self, run: SandboxRun) -> bool:
         return run.code != 0 and not run.exceeded and squeeze(self.fails_with) in " ".join(self.said(run))
 
-    def error(self, run: Run) -> str:
+    def error(self, run: SandboxRun) -> str:
         """The line that best says why `run` failed."""
         if run.exceeded:
             return f"it passed the limit of {run.exceeded}"
@@ -71,7 +71,7 @@ class Bench:
         detail = self._shown(detail)[:_LONGEST_LINE]
         return Proof(outcome, detail, script.path, self.change.head.masker.mask(script.text), command, output)
 
-    async def _judge(self, finding: Finding, script: Script, head: Run) -> tuple[Outcome, str]:
+    async def _judge(self, finding: Finding, script: Script, head: SandboxRun) -> tuple[Outcome, str]:
         if head.passed:
             if doubt := await self._doubt(finding, script, head, exact=True):
                 return "could not run", doubt
@@ -93,7 +93,7 @@ class Bench:
             return "reproduced", "it fails on the change, in code that the base does not have"
         return "could not run", f"it fails as predicted, but in another way on the base: {script.error(base)}"
 
-    async def _doubt(self, finding: Finding, script: Script, head: Run, *, exact: bool) -> str | None:
+    async def _doubt(self, finding: Finding, script: Script, head: SandboxRun, *, exact: bool) -> str | None:
         """Why `head` says nothing of the scratch copy of the finding's code, by one more run."""
         unreached = f"the script {'passed' if head.passed else 'failed'} without reaching this code"
         source = self.change.head.raw([finding.file]).get(finding.file)
