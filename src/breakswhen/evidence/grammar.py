@@ -16,7 +16,7 @@ from urllib.parse import unquote
 from breakswhen.errors import Error
 from breakswhen.processes import scratch_folder
 
-Rule = Mapping[str, object]
+NodeRule = Mapping[str, object]
 """In ast-grep's terms. It may capture a node as `$TEXT`."""
 
 LARGEST_PARSED = 1_000_000
@@ -45,11 +45,11 @@ class Node(NamedTuple):
     text: str
 
 
-def any_kind(kinds: str) -> Rule:
+def any_kind(kinds: str) -> NodeRule:
     return {"any": [{"kind": kind} for kind in kinds.split()]}
 
 
-def find_nodes(texts: Sequence[Text], rules_for: Callable[[str], Mapping[str, Rule]]) -> list[list[Node]]:
+def find_nodes(texts: Sequence[Text], rules_for: Callable[[str], Mapping[str, NodeRule]]) -> list[list[Node]]:
     """The matches in each text, each before those inside it, by one run for all."""
     found: list[list[Node]] = [[] for _ in texts]
     for number, first, last, label, text in _ROW.findall(_scan(texts, rules_for) if texts else ""):
@@ -59,7 +59,7 @@ def find_nodes(texts: Sequence[Text], rules_for: Callable[[str], Mapping[str, Ru
     ]
 
 
-def _scan(texts: Sequence[Text], rules_for: Callable[[str], Mapping[str, Rule]]) -> str:
+def _scan(texts: Sequence[Text], rules_for: Callable[[str], Mapping[str, NodeRule]]) -> str:
     languages = sorted({text.language for text in texts})
     rules = [_document(each, label, rule) for each in languages for label, rule in rules_for(each).items()]
     with scratch_folder() as folder:
@@ -81,7 +81,7 @@ def _scan(texts: Sequence[Text], rules_for: Callable[[str], Mapping[str, Rule]])
     return ""  # As after a crash, the code is still reviewed, without its syntax.
 
 
-def _document(language: str, label: str, rule: Rule) -> str:
+def _document(language: str, label: str, rule: NodeRule) -> str:
     quoting = {"transform": _OPENING, "message": "$OPENING"} if "$TEXT" in json.dumps(rule) else {}
     return json.dumps(
         {"id": f"{language}/{label}", "language": language, "severity": "info", "rule": rule, **quoting}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from breakswhen.change.content import Lines
-from breakswhen.evidence.grammar import LARGEST_PARSED, Node, Rule, Text, any_kind, find_nodes
+from breakswhen.evidence.grammar import LARGEST_PARSED, Node, NodeRule, Text, any_kind, find_nodes
 from breakswhen.evidence.languages import BY_NAME, Language, language_for, script_of
 
 _LONGEST_HEADER = 8
@@ -35,7 +35,7 @@ def outlines(files: Mapping[str, Lines]) -> dict[str, list[Definition]]:
     }
 
 
-def _rules(name: str) -> dict[str, Rule]:
+def _rules(name: str) -> dict[str, NodeRule]:
     language = BY_NAME[name]
     named = [{"has": {"field": "name", "pattern": "$TEXT"}}] if language.has_name_field else []
     return {

@@ -8,7 +8,7 @@ import warnings
 
 from breakswhen.change import FileChange
 from breakswhen.change.content import Lines
-from breakswhen.evidence.grammar import LARGEST_PARSED, Rule, Text, any_kind, find_nodes
+from breakswhen.evidence.grammar import LARGEST_PARSED, NodeRule, Text, any_kind, find_nodes
 from breakswhen.evidence.languages import BY_NAME, is_supporting, language_for, script_of, suffix_of
 
 _DATA_FORMATS = {"json": "json", "toml": "toml", "yaml": "yaml", "yml": "yaml"}
@@ -147,8 +147,8 @@ def _grammar_errors(language: str, text: str) -> list[int]:
     return [node.lines.start for node in find_nodes([Text(language, text)], _error_rules)[0]]
 
 
-def _error_rules(name: str) -> dict[str, Rule]:
-    rules: dict[str, Rule] = {"error": {"kind": "ERROR"}}
+def _error_rules(name: str) -> dict[str, NodeRule]:
+    rules: dict[str, NodeRule] = {"error": {"kind": "ERROR"}}
     if language := BY_NAME.get(name):
         # A token that the parser had to assume, such as a missing brace, is a node without text. So is the
         # content of an empty string, but that has a name, and `nthChild` matches only those that do.

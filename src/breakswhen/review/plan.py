@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from breakswhen.budget import Usage, estimate_tokens
 from breakswhen.engines import Request
+from breakswhen.evidence import Parts
 from breakswhen.findings import Finding, History, UnitResult
 from breakswhen.review.checks.free import basic_findings
 from breakswhen.review.checks.places import Code, hunks_at
@@ -16,7 +17,7 @@ from breakswhen.review.history.results import reusable
 from breakswhen.review.prompt import Prompt, Prompter
 from breakswhen.review.reply import Reply
 from breakswhen.review.setup import Setup
-from breakswhen.review.units import UNIT_TOKENS, Parts, split
+from breakswhen.review.units import UNIT_TOKENS, split
 from breakswhen.scanners import Scanned, scan
 
 _SMALLEST_UNIT = 200

@@ -7,14 +7,14 @@ from functools import cached_property
 from breakswhen import __version__
 from breakswhen.budget import estimate_tokens
 from breakswhen.engines import Request
-from breakswhen.evidence import FORMAT, Evidence, Listing, gather, with_functions
+from breakswhen.evidence import FORMAT, Evidence, Listing, Parts, gather, with_functions
 from breakswhen.findings import Finding, Mute, squeeze
 from breakswhen.phrases import shorten
 from breakswhen.review import prompts
 from breakswhen.review.history.edits import Edits
 from breakswhen.review.reply import Reply, ReplyWithOverview
 from breakswhen.review.setup import Setup
-from breakswhen.review.units import Parts, size
+from breakswhen.review.units import size
 from breakswhen.store.cache import digest
 
 _MAX_DESCRIPTION = 4_000

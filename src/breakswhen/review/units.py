@@ -1,16 +1,14 @@
 """Dividing a change into units, each of which fits one request and stays the same while others are edited."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import PurePosixPath
 
 from breakswhen.budget import estimate_tokens
 from breakswhen.change import FileChange, Hunk
-
-Parts = Mapping[FileChange, Sequence[Hunk]]
-"""Files, each with some of its hunks."""
+from breakswhen.evidence import Parts
 
 UNIT_TOKENS = 24_000
 """The most diff in one request, however large the window: a model's attention thins before it is full."""

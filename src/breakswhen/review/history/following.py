@@ -9,10 +9,10 @@ from heapq import nsmallest
 from itertools import islice, zip_longest
 
 from breakswhen.change import FileChange, Hunk
+from breakswhen.evidence import Parts
 from breakswhen.findings import Finding
 from breakswhen.review.checks.fixes import withhold
 from breakswhen.review.checks.places import MAX_QUOTE, Code, Place, hunks_at
-from breakswhen.review.units import Parts
 from breakswhen.store.cache import digest
 
 _MOST_COMPARED = 400

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from breakswhen.evidence.grammar import Rule, Text, any_kind, find_nodes
+from breakswhen.evidence.grammar import NodeRule, Text, any_kind, find_nodes
 from breakswhen.evidence.languages import is_component, language_for
 from breakswhen.review.prove.sandbox import TRIPWIRE
 
@@ -16,7 +16,7 @@ class _Syntax:
     root: str
     blocks: str
     statements: str
-    function: Rule
+    function: NodeRule
     tripwire: str
     own_line: bool
     """Whether a statement that starts a line may have to do so."""
