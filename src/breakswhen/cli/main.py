@@ -28,6 +28,8 @@ COMMANDS: Mapping[str, str] = {
     "eval": "Measure review quality and cost on known cases.",
     "backtest": "See which of your own past regressions it would have caught.",
     "gc": "Clear the cache and stale scratch folders.",
+    "mcp": "Serve reviews to a coding agent, over MCP.",
+    "hook": "Review a coding agent's work whenever it stops.",
     "action": "Handle a GitHub Actions event.",
     "daemon": "Review many repositories within one budget.",
 }

@@ -1,0 +1,1 @@
+"""The MCP server, through which a coding agent reviews its work and acts on the findings."""
