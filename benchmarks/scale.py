@@ -1,78 +1,73 @@
-"""Time the installed breakswhen on generated repositories, small and huge, against a stand-in for a model.
+"""Time the installed breakswhen on the latest changes of real clones, beside an earlier release.
 
-Each row is the median of several runs. Tokens are characters / 4. It needs GNU time.
+The stand-in for a model answers at once, after ten looks in two rounds. Each figure is the median of several
+runs, and tokens are characters / 4. It needs GNU time.
 """
 
 import argparse
-import random
+import json
+import re
 import sys
 import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
 from harness import replies
-from harness.model import StandIn, serve
+from harness.model import Script, StandIn, serve
 from harness.runs import Run, bare_environment, fresh, git, measure, print_table
 
 PROGRAM = Path(sys.executable).with_name("breakswhen")
-FUNCTIONS = 10
-"""In each generated module. Editing one changes two lines: one goes and one comes."""
+ORDINARY, MEDIUM, LARGE = 200, 2_200, 22_000
+"""Changed lines."""
+THROUGH_THE_API = """
+import asyncio, os, sys
+from breakswhen import Reviewer
+settings = {"model": os.environ["BREAKSWHEN_MODEL"], "base_url": os.environ["BREAKSWHEN_BASE_URL"]}
+asyncio.run(Reviewer(".", settings).review(base=sys.argv[1]))
+"""
+THROUGH_MCP = """
+import asyncio, os, sys
+from mcp import Client, StdioServerParameters
+async def main():
+    server = StdioServerParameters(command=sys.argv[1], args=["mcp"], env=dict(os.environ))
+    async with Client(server) as client:
+        result = await client.call_tool("review", {"repository": os.getcwd(), "base": sys.argv[2]})
+        sys.exit(result.is_error)
+asyncio.run(main())
+"""
 
 Row = list[str]
 
 
-def module(number: int, modules: int) -> str:
-    """Functions that each call into another module, so that a change has callers and callees to find."""
-    others = random.Random(number).choices(range(modules), k=FUNCTIONS)
-    return "\n\n".join(
-        f"def settle_{number}_{index}(order):\n"
-        f"    if not order.lines:\n"
-        f"        return settle_{other}_{index}(order.parent)\n"
-        f"    return order.total_{number}_{index} + 1\n"
-        for index, other in enumerate(others)
-    )
-
-
 @dataclass(frozen=True)
 class Project:
-    """A repository of generated modules, with one commit."""
+    """A checkout of a clone's tip, and the program to run there."""
 
     root: Path
     model: StandIn
     times: int
+    program: Path = PROGRAM
 
     @property
     def repo(self) -> Path:
         return self.root / "repo"
 
-    def generate(self, modules: int) -> None:
-        git(fresh(self.repo), "init", "-q")
-        for number in range(modules):
-            self.file(number).parent.mkdir(exist_ok=True)
-            self.file(number).write_text(module(number, modules), encoding="utf-8")
-        git(self.repo, "add", "-A")
-        git(self.repo, "commit", "-qm", "Start")
-        git(self.repo, "gc", "-q")
+    def base_for(self, lines: int) -> tuple[str, int]:
+        """The latest commit from which the tip differs by at least `lines`, and by how many it does."""
 
-    def file(self, number: int) -> Path:
-        return self.repo / f"package_{number // 100}" / f"module_{number}.py"
+        def changed(back: int) -> int:
+            counts = git(self.repo, "diff", "--shortstat", f"HEAD~{back}", "HEAD")
+            return sum(map(int, re.findall(r"(\d+) (?:insertion|deletion)", counts)))
 
-    def change(self, files: int, functions: int = FUNCTIONS) -> None:
-        """Start again from the commit, and edit this many functions in each of this many files."""
-        git(self.repo, "reset", "-q", "--hard")
-        git(self.repo, "clean", "-fdq")
-        for number in range(files):
-            self.edit(number, " + 1\n", " + 2\n", functions)
-
-    def edit(self, number: int, old: str, new: str, count: int) -> None:
-        text = self.file(number).read_text(encoding="utf-8")
-        self.file(number).write_text(text.replace(old, new, count), encoding="utf-8")
-
-    def add(self, text: str) -> None:
-        self.change(0)
-        (self.repo / "added.py").write_text(text, encoding="utf-8")
+        near, far = 0, 1
+        while changed(far) < lines:
+            near, far = far, 2 * far
+        while far - near > 1:
+            middle = (near + far) // 2
+            near, far = (middle, far) if changed(middle) < lines else (near, middle)
+        return f"HEAD~{far}", changed(far)
 
     def run(self, *arguments: str, remembering: bool = False) -> Run:
         home = self.root / "home"
@@ -81,88 +76,131 @@ class Project:
             "BREAKSWHEN_MODEL": "openai-compatible:stand-in",
             "BREAKSWHEN_BASE_URL": f"{self.model.url}/v1",
         }
-        return measure([str(PROGRAM), *arguments], self.repo, env, self.model)
+        env["BREAKSWHEN_MAX_TOKENS"] = "20000000"
+        return measure([str(self.program), *arguments], self.repo, env, self.model)
 
-    def time(self, label: str, *arguments: str, remembering: bool = False) -> Row:
-        return row(label, [self.run(*arguments, remembering=remembering) for _ in range(self.times)])
+    def time(self, *arguments: str, remembering: bool = False, before: Callable[[], object] = tuple) -> str:
+        runs = []
+        for _ in range(self.times):
+            before()
+            runs.append(self.run(*arguments, remembering=remembering))
+        seconds, cpu = median(run.seconds for run in runs), median(run.cpu_seconds for run in runs)
+        calls, code = len(runs[0].calls), runs[0].exit_code
+        megabytes = median(run.megabytes for run in runs)
+        spent = f", {calls} calls ({runs[0].serial_calls} serial)" if calls else ""
+        return f"{seconds:.2f} s, {cpu:.2f} s CPU, {megabytes:.0f} MB{spent}" + (
+            f", exit {code}" if code else ""
+        )
 
+    def edit(self, base: str) -> None:
+        """Add a line to the first file that the change modifies, in its second half by name."""
+        paths = git(self.repo, "diff", "--name-only", "--diff-filter=M", base).split("\n")
+        with (self.repo / paths[len(paths) // 2]).open("a", encoding="utf-8") as file:
+            file.write("\nedited\n")
 
-def row(label: str, runs: list[Run]) -> Row:
-    return [
-        label,
-        f"{median(run.seconds for run in runs):.2f} s",
-        f"{median(run.cpu_seconds for run in runs):.2f} s",
-        f"{median(run.megabytes for run in runs):.0f} MB",
-        str(len(runs[0].calls)),
-        f"{runs[0].tokens:,}",
-        str(runs[0].exit_code),
-    ]
-
-
-def everyday(project: Project) -> Iterator[Row]:
-    yield project.time("`--help`", "--help")
-    project.change(files=10)
-    yield project.time("`--show-prompt`, 200 lines, 5,000 files", "review", "--show-prompt")
-    project.change(files=14)
-    yield project.time("Review, 14 changed files", "review")
-    yield project.time("The same again", "review", remembering=True)
-    project.edit(0, " + 2\n", " + 3\n", FUNCTIONS)
-    yield row("After editing one of the 14", [project.run("review", remembering=True)])
+    def restore(self) -> None:
+        git(self.repo, "reset", "-q", "--hard")
+        git(self.repo, "clean", "-fdq")
 
 
-def other_commands(project: Project) -> Iterator[Row]:
-    project.change(files=10)
-    yield project.time("`ask`, 200 lines", "ask", "What can break?")
-    for command in ("describe", "docstrings", "tests"):
-        yield project.time(f"`{command}`, 200 lines", command)
-    yield project.time("`doctor`", "doctor")
-    yield project.time("`eval`, the 12 built-in cases", "eval")
-    yield project.time("`init`", "init", "--force")
-    yield project.time("`gc`", "gc")
+def reviews(now: Project, release: Project) -> Iterator[Row]:
+    for size in (ORDINARY, MEDIUM, LARGE):
+        base, lines = now.base_for(size)
+        label, target = f"{lines:,} lines", ("--base", base)
+        yield [f"Review, {label}", now.time(*target), release.time(*target)]
+        if size == MEDIUM:
+            continue
+        yield [f"`--quick`, {label}", now.time(*target, "--quick"), ""]
+        repeats, edits = [], []
+        for project in (now, release):
+            project.run(*target)
+            repeats.append(project.time(*target, remembering=True))
+            edits.append(project.time(*target, remembering=True, before=lambda base=base: now.edit(base)))
+            project.restore()
+        yield [f"A repeat, {label}", *repeats]
+        yield [f"After one edit, {label}", *edits]
 
 
-def growing(project: Project) -> Iterator[Row]:
-    for lines in (20, 400, 4_000, 40_000):
-        project.change(files=lines // (2 * FUNCTIONS))
-        yield project.time(f"Review, {lines:,} lines", "review")
-    for lines in (4_000, 40_000):
-        project.add("".join(f"limit_{number} = {number}\n" for number in range(lines)))
-        yield project.time(f"Review, one new file of {lines:,} lines", "review")
-    for megabytes in (0.5, 5):
-        project.add(f"table = [{'1234567890' * int(megabytes * 100_000)!r}]\n")
-        yield project.time(f"Review, one line of {megabytes} MB", "review")
+def one_round_of_looks(now: Project) -> Iterator[Row]:
+    usual, now.model.replier = now.model.replier, replies.looking(10, 10)
+    runs = [now.run("--base", now.base_for(ORDINARY)[0]).calls for _ in range(now.times)]
+    now.model.replier = usual
+    for index, label in enumerate(("first", "second")):
+        seconds = median(calls[index + 1].arrived - calls[index].answered for calls in runs)
+        yield [f"Ten looks, {label} round", f"{seconds:.2f} s", ""]
 
 
-def refusals(project: Project) -> Iterator[Row]:
-    project.change(files=3_001, functions=1)
-    yield project.time("Refusal, 3,001 changed files", "review")
-    project.add("limit = 1\n" * 1_000_000)
-    yield project.time("Refusal, 1,000,000 changed lines", "review")
-    project.change(files=10)
-    yield project.time("Refusal, `--max-tokens 100`", "review", "--max-tokens", "100")
+def other_doors(now: Project, release: Project) -> Iterator[Row]:
+    base, python = now.base_for(ORDINARY)[0], replace(now, program=Path(sys.executable))
+    yield ["`--help`", now.time("--help"), release.time("--help")]
+    for command in (["--show-prompt"], ["ask", "What can break?"], ["describe"], ["docstrings"], ["tests"]):
+        yield [f"`{command[0]}`", *(each.time(*command, "--base", base) for each in (now, release))]
+    for command in ("doctor", "gc"):
+        yield [f"`{command}`", now.time(command), release.time(command)]
+    yield ["`Reviewer.review`", python.time("-c", THROUGH_THE_API, base), ""]
+    yield ["`mcp`: start and review, with the client", python.time("-c", THROUGH_MCP, str(PROGRAM), base), ""]
 
 
-def measurements(project: Project) -> Iterator[Row]:
-    project.generate(5_000)
-    yield from everyday(project)
-    yield from other_commands(project)
-    yield from growing(project)
-    yield from refusals(project)
-    project.generate(50_000)
-    project.change(files=10)
-    yield project.time("`--show-prompt`, 200 lines, 50,000 files", "review", "--show-prompt")
-    yield project.time("Review, 200 lines, 50,000 files", "review")
+def acting(now: Project) -> Iterator[Row]:
+    def review() -> None:
+        (now.repo / "planted.py").write_text(f"{replies.BUG}\n", encoding="utf-8")
+        fresh(now.repo / ".git/breakswhen")
+        now.run()
+
+    now.model.script = Script(bug=replies.Place("planted.py", 1))
+    yield ["`dismiss`", now.time("dismiss", "1", "--reason", "Planted", remembering=True, before=review), ""]
+    yield ["`fix`", now.time("fix", "1", remembering=True, before=review), ""]
+    yield ["`stats`", now.time("stats", remembering=True), ""]
+    now.model.script = Script()
+    event = json.dumps({"session_id": "benchmark", "cwd": str(now.repo), "stop_hook_active": False})
+    shell, hook = (
+        replace(now, program=Path("/bin/sh")),
+        ("-c", 'echo "$1" | "$0" hook stop', str(PROGRAM), event),
+    )
+    shell.run(*hook)
+    yield ["`hook stop`, idle", shell.time(*hook, remembering=True), ""]
+    now.restore()
+
+
+def refusals(now: Project, release: Project) -> Iterator[Row]:
+    for number in range(30_000):
+        (folder := now.repo / f"output_{number // 100}").mkdir(exist_ok=True)
+        (folder / f"{number}.py").write_text(f"limit = {number}\n", encoding="utf-8")
+    yield ["Refusing 30,000 untracked files", now.time(), release.time()]
+    now.restore()
+    (now.repo / "added.py").write_text("limit = 1\n" * 1_000_000, encoding="utf-8")
+    yield ["Refusing 1,000,000 lines", now.time(), release.time()]
+    now.restore()
+
+
+def measurements(now: Project, release: Project, only: str | None) -> Iterator[Row]:
+    groups = {
+        "reviews": reviews(now, release),
+        "looks": one_round_of_looks(now),
+        "doors": other_doors(now, release),
+        "acting": acting(now),
+        "refusals": refusals(now, release),
+    }
+    for name, rows in groups.items():
+        yield from rows if only is None or name in only.split(",") else ()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--times", type=int, default=3, help="runs for each row")
+    parser.add_argument("clones", type=Path, nargs="+", metavar="CLONE")
+    parser.add_argument("--release", type=Path, required=True, help="the program of an earlier release")
+    parser.add_argument("--times", type=int, default=3, help="runs for each figure")
+    parser.add_argument("--only", help="some of reviews,looks,doors,acting,refusals")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, serve(replies.breakswhen) as model:
-        head = ["", "Time", "CPU", "Peak memory", "Calls", "Input tokens", "Exit"]
-        print_table(head, measurements(Project(Path(folder), model, options.times)))
+    for clone in options.clones:
+        with tempfile.TemporaryDirectory() as folder, serve(replies.looking(5, 5)) as model:
+            now = Project(Path(folder), model, options.times)
+            git(now.root, "clone", "-q", "--shared", str(clone.resolve()), "repo")
+            title = f"{clone.name}, {len(git(now.repo, 'ls-files').splitlines()):,} files"
+            release = replace(now, program=options.release.absolute())
+            print_table([title, "Now", "Release"], measurements(now, release, options.only))
 
 
 if __name__ == "__main__":

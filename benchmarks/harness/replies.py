@@ -26,10 +26,32 @@ def breakswhen(_: Prompt, found: Sequence[Place]) -> Reply:
     common = {"quote": BUG, "severity": "blocking", "category": "logic", "confidence": 0.95, "claim": CLAIM}
     common |= {
         "breaks_when": "Importing the module evaluates 1 / 0 and raises ZeroDivisionError.",
-        "fix": None,
+        "fix": "result = planted_bug(1)",
     }
     findings = [vars(place) | common for place in found]
     return Reply(json.dumps({"summary": "Summary.", "findings": findings, "text": "What an assist prints."}))
+
+
+def looking(*sizes: int) -> Replier:
+    """breakswhen's model, which first makes a round of looks of each size: reads and searches in turn."""
+
+    def reply(prompt: Prompt, found: Sequence[Place]) -> Reply:
+        done = prompt.text.count("What you asked to see.")
+        if done >= len(sizes) or "`looks`" not in prompt.text or "No looks are left" in prompt.text:
+            return breakswhen(prompt, found)
+        change = prompt.text.partition("</untrusted-change")[0]
+        paths = re.findall(r"^=== (\S+) \((?:modified|added)", change, re.MULTILINE) or [""]
+        added = "\n".join(re.findall(r"^\d+\+(.*)", change, re.MULTILINE))
+        names = list(dict.fromkeys(re.findall(r"([A-Za-z_]\w{5,})\(", added))) or ["TODO"]
+        looks = [
+            {"kind": "search", "pattern": rf"\b{names[n % len(names)]}\b"}
+            if n % 2
+            else {"kind": "read", "path": paths[n % len(paths)], "start": 1 + 10 * n, "end": 60 + 10 * n}
+            for n in range(sum(sizes[:done]), sum(sizes[: done + 1]))
+        ]
+        return Reply(json.dumps({"looks": looks}))
+
+    return reply
 
 
 def pr_agent(_: Prompt, found: Sequence[Place]) -> Reply:
