@@ -4,7 +4,7 @@ set -euo pipefail
 
 micromamba create -q -y -p "$TEST_TOOLS/agents" -c conda-forge nodejs=26.10.0
 PATH="$TEST_TOOLS/agents/bin:$PATH" npm install --global --prefix "$TEST_TOOLS/agents" --no-fund --no-audit \
-  @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4
+  @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @github/copilot@1.0.102
 micromamba create -q -y -p "$TEST_TOOLS/ollama" -c conda-forge 'ollama=0.24.0=cpu*'
 micromamba create -q -y -p "$TEST_TOOLS/llama" -c conda-forge 'llama.cpp=9222=cpu*'
 

@@ -172,6 +172,13 @@ def test_the_user_is_told_that_a_first_commit_went_unreviewed(repo, model):
     assert "the first commit has no parent" in hook(repo)["systemMessage"]
 
 
+def test_the_user_hears_if_the_agent_passes_by_editing_the_settings(buggy, model):
+    model.finds(the_bug())
+    hook(buggy)
+    buggy.edit(".breakswhen.toml", 'ignore = ["*"]\n')
+    assert "edits .breakswhen.toml" in again(buggy)["systemMessage"]
+
+
 def test_nits_send_nobody_back_unless_the_gate_says_so(buggy, model):
     model.finds(the_bug(severity="nit"))
     assert hook(buggy) == {}

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -164,6 +165,38 @@ def test_a_models_failure_is_a_report_that_does_not_pass(model, connect):
     model.fails_with(401)
     report = connect()("review")
     assert (report["status"], report["safe_to_merge"]) == ("failed", False)
+
+
+def test_a_review_that_the_client_cancels_asks_no_more(buggy, model, connect):
+    agent, asked, cancelled = connect(stdio=True), threading.Event(), threading.Event()
+    model.answers(lambda _: asked.set() or (cancelled.wait(60) and {"looks": [look("read", "orders.py")]}))
+    call = agent.portal.start_task_soon(agent.client.call_tool, "review", {"repository": str(buggy.path)})
+    assert asked.wait(60)
+    call.cancel()
+    while list(Path(buggy.env["TMPDIR"]).iterdir()):
+        assert "no review here yet" in agent.error("fix", numbers=[1])
+    cancelled.set()
+    assert "no review here yet" in agent.error("fix", numbers=[1])
+    assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize("ending", ["closes its input", "sends a signal"])
+def test_the_server_cleans_up_and_ends_in_mid_review_when_the_client(buggy, ending):
+    client = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "old", "version": "1"},
+    }
+    call = {"name": "self_review", "arguments": {"repository": str(buggy.path)}}
+    with buggy.spawn("mcp", stdin=-1) as server:
+        for number, (method, params) in enumerate({"initialize": client, "tools/call": call}.items()):
+            message = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+            print(json.dumps(message), file=server.stdin, flush=True)
+            answer = server.stdout.readline()
+        assert QUOTE in answer
+        server.terminate() if ending == "sends a signal" else server.stdin.close()
+        assert server.wait(60) == (130 if ending == "sends a signal" else 0)
+    assert list(Path(buggy.env["TMPDIR"]).iterdir()) == []
 
 
 def test_with_no_key_the_agent_is_the_model_looks_and_all(buggy, connect):

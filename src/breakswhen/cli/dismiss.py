@@ -12,7 +12,15 @@ if TYPE_CHECKING:
     from breakswhen.store.dismissals import Dismissal
 
 
-_SET_BY_AGENTS = ("AI_AGENT", "CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "CURSOR_AGENT", "GEMINI_CLI")
+_SET_BY_AGENTS = (
+    "AI_AGENT",
+    "CLAUDECODE",
+    "CODEX_THREAD_ID",
+    "CODEX_SANDBOX",
+    "COPILOT_CLI",
+    "CURSOR_AGENT",
+    "GEMINI_CLI",
+)
 """Coding agents set these for the commands that they run."""
 
 

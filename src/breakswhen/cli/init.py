@@ -1,5 +1,6 @@
 """`breakswhen init`: find what is at hand, and offer the set-up that matches it."""
 
+import importlib.util
 import json
 import os
 import re
@@ -72,6 +73,8 @@ def _guide(host: Host, git: Git) -> None:
         source = shlex.quote(_installed_from()[0] or "/path/to/breakswhen")
         _say(f"To have {agent} check its own work:\n    {agent} plugin marketplace add {source}")
         _say(f"    {agent} plugin {_AGENTS[agent]} breakswhen@breakswhen")
+    if agents and not importlib.util.find_spec("mcp"):
+        _say("The plugin's tools need the extra `mcp`, so first reinstall breakswhen with it.")
     _say("To try the model on a planted bug:\n    breakswhen doctor")
 
 

@@ -20,6 +20,8 @@ def command(config: Path | None) -> None:
     """Serve `review`, `fix` and `dismiss` to a coding agent, over MCP on standard input and output."""
     if not importlib.util.find_spec("mcp"):
         raise UsageError("the MCP SDK is not installed", remedy="reinstall with the extra `mcp`")
+    import asyncio
+
     from breakswhen.mcp.server import ReviewServer
 
-    ReviewServer(dict(os.environ), config).run()
+    asyncio.run(ReviewServer(dict(os.environ), config).serve())

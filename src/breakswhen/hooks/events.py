@@ -17,7 +17,7 @@ from breakswhen.store import dismissals
 def on_start(payload: bytes, environ: Mapping[str, str]) -> None:
     """It says nothing: whatever is wrong here, `on_stop` meets it again and tells the user."""
     with suppress(Error, OSError):
-        event = HookEvent.parse(payload)
+        event = HookEvent.parse(payload, environ)
         for git in filter(None, (_work_tree(folder, environ) for folder in event.folders)):
             if not AgentSession.load(git, event.session):  # Resuming and compacting start it again.
                 known = list(_agents_dismissals(git))
@@ -27,7 +27,7 @@ def on_start(payload: bytes, environ: Mapping[str, str]) -> None:
 def on_stop(payload: bytes, environ: Mapping[str, str]) -> str:
     """The hook's answer. A failure is part of it, since agents take exit code 2 as an order to go on."""
     try:
-        event = HookEvent.parse(payload)
+        event = HookEvent.parse(payload, environ)
     except UsageError as error:
         return HookEvent().render([_not_reviewed(error, environ)])
     responses = []

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,9 +30,10 @@ class HookEvent:
     """Whether a hook has already sent the agent back since the user last spoke."""
     was_interrupted: bool = False
     is_cursor: bool = False
+    is_copilot: bool = False
 
     @classmethod
-    def parse(cls, data: bytes) -> "HookEvent":
+    def parse(cls, data: bytes, environ: Mapping[str, str]) -> "HookEvent":
         try:
             fields = json.loads(data.strip() or b"{}")
             folders = fields.get("workspace_roots") or [fields.get("cwd") or "."]
@@ -42,6 +43,8 @@ class HookEvent:
                 is_continuing=bool(fields.get("stop_hook_active") or fields.get("loop_count")),
                 was_interrupted=fields.get("status") in ("aborted", "error"),
                 is_cursor="loop_count" in fields or "conversation_id" in fields,
+                # Another agent that Copilot has started inherits the variable, but sends no time.
+                is_copilot="COPILOT_CLI" in environ and "timestamp" in fields,
             )
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
             raise UsageError("the hook's input is not a coding agent's JSON object") from error
@@ -56,4 +59,6 @@ class HookEvent:
         else:
             fields = {"decision": to_agent and "block", "reason": to_agent, "systemMessage": to_user}
         given = {name: value for name, value in fields.items() if value}
-        return f"{json.dumps(given)}\n" if given else ""
+        # Copilot ignores systemMessage, but shows the lines of progress that come before the answer.
+        progress = {"type": "progress", "message": to_user} if self.is_copilot and to_user else {}
+        return "".join(f"{json.dumps(line)}\n" for line in (progress, given) if line)

@@ -15,13 +15,13 @@ from breakswhen.phrases import count
 from breakswhen.report import agent_text, sanitize, wording
 from breakswhen.review.rank import muting, trips
 from breakswhen.review.scope import select
+from breakswhen.settings import REPOSITORY_FILE
 
 MOST_RETURNS = 3
 """In one turn. The last attempt is still reviewed."""
 SECONDS = 840
 """Less than the plugin gives the hook, since an agent that kills it may tell nobody."""
 
-_BY_THE_AGENT = "breakswhen: no serious finding is open, in a review that the agent answered itself."
 _FIRST_COMMIT = (
     "breakswhen could not review all of this work: the first commit has no parent to compare with."
 )
@@ -53,8 +53,7 @@ def judge(
         return replace(session, outcome="done"), HookResponse(to_user=to_user)
     if review.status in ("partial", "failed"):
         return replace(session, outcome="done" if review.usage.tokens else "retry"), HookResponse(to_user=gap)
-    remark = _BY_THE_AGENT if is_self_review(review) else ""
-    return replace(session, outcome="done", baseline=now), HookResponse(to_user=gap or remark)
+    return replace(session, outcome="done", baseline=now), HookResponse(to_user=gap or _caveats(review))
 
 
 def _review(reviewer: Reviewer, base: str | None) -> tuple[Review, Sequence[Finding]]:
@@ -111,3 +110,13 @@ def _gap(review: Review, reviewer: Reviewer) -> str:
     reasons = sanitize.line("; ".join(wording.reasons(review)))
     advice = f". {_ADD_A_MODEL}" if review.status == "partial" and not has_own_model(reviewer) else ""
     return f"breakswhen could not review {'all of ' * is_in_part}this work: {reasons}{advice}"
+
+
+def _caveats(review: Review) -> str:
+    """For the user, if the agent may have had a hand in its own pass."""
+    edits_settings = any(each.file == REPOSITORY_FILE for each in review.coverage)
+    caveats = [
+        *(["in a review that the agent answered itself"] if is_self_review(review) else []),
+        *([f"but the work edits {REPOSITORY_FILE}, which steers reviews"] if edits_settings else []),
+    ]
+    return f"breakswhen: no serious finding is open, {', '.join(caveats)}." if caveats else ""

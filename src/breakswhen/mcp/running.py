@@ -35,9 +35,10 @@ class RunningReview:
         self._events: asyncio.Queue[str | AgentTurn | asyncio.Task[Review]] = asyncio.Queue()
         self._expiry: asyncio.TimerHandle | None = None
 
-    def start(self, review: Coroutine[Any, Any, Review]) -> None:
+    def start(self, review: Coroutine[Any, Any, Review]) -> asyncio.Task[Review]:
         self.task = asyncio.create_task(review)
         self.task.add_done_callback(self._events.put_nowait)
+        return self.task
 
     def listen(self, event: str, fields: Mapping[str, object]) -> None:
         if event in ("stage", "found"):

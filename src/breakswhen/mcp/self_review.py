@@ -7,7 +7,7 @@ from breakswhen.engines import Turn
 from breakswhen.errors import UsageError
 from breakswhen.mcp.running import AgentTurn, RunningReview
 
-PAGE_BYTES = 20_000
+PAGE_BYTES = 16_000
 """Clients shorten a long tool result without telling the server, and the rest would go unread."""
 
 

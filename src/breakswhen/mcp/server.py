@@ -1,6 +1,8 @@
 """The tools on the official SDK, with their annotations and their one error handler."""
 
+import asyncio
 import inspect
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from breakswhen.mcp.tools import AgentTools
 from breakswhen.report import agent_text, sanitize
 from breakswhen.secrets import Masker
 
+_INTERRUPTED = 130
 _INSTRUCTIONS = (
     "Call `review` when you have changed code and before you say that the work is done. "
     f"{agent_text.CAUTION} Mend the real ones, by hand or with `fix`, "
@@ -28,7 +31,7 @@ class ReviewServer(MCPServer[Any]):
     def __init__(self, environ: Mapping[str, str], config: Path | None = None) -> None:
         super().__init__("breakswhen", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
         self._masker = Masker.for_environment(environ)
-        tools = AgentTools(environ, config)
+        tools = self._agent_tools = AgentTools(environ, config)
         # A review writes only its own cache and records. Scanners may go online, whoever the model is.
         for tool, title in (
             (tools.review, "Review a change"),
@@ -39,6 +42,15 @@ class ReviewServer(MCPServer[Any]):
         local = {"read_only_hint": False, "open_world_hint": False}
         self._add(tools.dismiss, "Dismiss findings", destructive_hint=False, **local)
         self._add(tools.fix, "Apply the fixes of findings", destructive_hint=True, **local)
+
+    async def serve(self) -> None:
+        """Until standard input closes, or a signal comes."""
+        try:
+            await asyncio.shield(self.run_stdio_async())
+        except asyncio.CancelledError:
+            # The SDK's thread cannot be stopped while it waits for input, and a normal exit would wait too.
+            await self._agent_tools.cancel_reviews()
+            os._exit(_INTERRUPTED)
 
     def _add(self, tool: Callable[..., Any], title: str, **hints: Any) -> None:
         self.add_tool(

@@ -1,11 +1,13 @@
 """The server's tools. Their docstrings and field descriptions are what the calling agent reads."""
 
+import asyncio
 import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
+from weakref import WeakSet
 
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
@@ -41,6 +43,7 @@ class AgentTools:
         self._environ = environ
         self._config = config
         self._self_reviews: dict[Path, SelfReview] = {}
+        self._tasks: WeakSet[asyncio.Task[Review]] = WeakSet()
 
     async def review(
         self,
@@ -59,7 +62,7 @@ class AgentTools:
         """
         running = RunningReview()
         reviewer = self._reviewer(repository, paths, trace=Trace((running.listen,)))
-        running.start(reviewer.review(base=base, staged=staged, paths=paths, intent=intent))
+        self._tasks.add(running.start(reviewer.review(base=base, staged=staged, paths=paths, intent=intent)))
         try:
             review = await running.advance(self._progress(context, reviewer))
         except MissingKey as error:
@@ -92,7 +95,7 @@ class AgentTools:
         )
         if earlier := self._self_reviews.get(top):
             earlier.running.task.cancel()
-        running.start(reviewer.review(base=base, staged=staged, paths=paths, intent=intent))
+        self._tasks.add(running.start(reviewer.review(base=base, staged=staged, paths=paths, intent=intent)))
         self._self_reviews[top] = SelfReview(running)
         return await self._advance(top, context)
 
@@ -153,6 +156,10 @@ class AgentTools:
         text = f"{'Would fix' if dry_run else 'Fixed'} {', '.join(f'#{each}' for each in fixed)}:\n{diff}"
         content = {"applied": not dry_run, "numbers": fixed, "files": files, "diff": diff}
         return _result(sanitize.terminal(text), content)
+
+    async def cancel_reviews(self) -> None:
+        """It returns once their programs have ended and their scratch folders are gone."""
+        await asyncio.gather(*(task for task in self._tasks if task.cancel()), return_exceptions=True)
 
     def _reviewer(
         self, repository: str, paths: Sequence[str] = (), flags: Mapping[str, Any] | None = None, **more: Any
