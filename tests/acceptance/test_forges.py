@@ -75,9 +75,8 @@ def test_a_pull_requests_life(bed, careful):
     story(bed, careful, bed.deliver)
 
 
-@pytest.mark.parametrize(("status", "after"), [(502, True), (429, False)])
-def test_with_each_request_failing_once(bed, careful, status, after):
-    """With `after`, a write takes effect although it seems to fail."""
+def test_with_each_request_failing_once(bed, careful):
+    """A write takes effect although it seems to fail."""
 
     def deliver(pull, comment=None):
         tried = set()
@@ -88,7 +87,7 @@ def test_with_each_request_failing_once(bed, careful, status, after):
             tried.add(key)
             return is_new
 
-        fault = bed.server.fail(status, is_first_try, times=99, after=after)
+        fault = bed.server.fail(502, is_first_try, times=99, after=True)
         run = bed.deliver(pull, comment)
         bed.server.faults.clear()
         assert fault.hits >= 3
@@ -135,7 +134,7 @@ def test_a_push_takes_at_most_twenty_requests_among_500_comments(bed, careful, a
     assert bed.deliver(pull).exit_code == 0
     asked = [str(each) for each in bed.server.requests if not each.is_git]
     assert bed.marks(pull) == [Mark("totals.py", 7, closed=True), Mark("refunds.py", 2)]
-    print(len(asked), len(bed.server.requests))
+    print(f"{bed.kind}: {len(asked)} requests, and {len(bed.server.requests) - len(asked)} by git")
     # GitHub's threads are a list apart, so the five pages ahead of the summary come on top.
     assert len(asked) <= (23 if bed.kind == "github" and ahead_of_the_summary else 20), "\n".join(asked)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from breakswhen.forges.errors import ForgeError
 from support.repo import Run
 
 
@@ -68,7 +69,10 @@ class GitLabBed(Bed):
         """GitLab starts no job for a comment, so that is polled for, as the daemon does."""
         if not comment:
             return super().deliver(pull, **env)
-        return poll_and_handle(self.kind, pull.project.name, comment.id, self.repo, env)
+        try:
+            return poll_and_handle(self.kind, pull.project.name, comment.id, self.repo, env)
+        except ForgeError as error:
+            return Run(error.exit_code, "", error.in_full)
 
     def marks(self, pull):
         places = ((each.position, each.resolved) for each in pull.threads)

@@ -212,4 +212,5 @@ class Gitea(ForgeServer):
             request.method, path, params=request.query, headers=headers, content=request.data
         )
         kept = {name.title(): value for name, value in reply.headers.items() if name not in _NOT_FORWARDED}
+        kept.pop("Content-Encoding", None)
         return Reply(reply.status_code, reply.content, kept)
