@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from breakswhen.forges.errors import Forbidden
-from breakswhen.forges.values import Account
+from breakswhen.forges.values import Account, Size
 from support.beds import GiteaBed, connect
 from support.bot import BEFORE, REFUND, ZERO
 from support.gitea.server import SCOPES
@@ -130,6 +130,7 @@ def test_polling_finds_what_is_new_on_every_page(gitea, pull, forge):
     polled = forge.poller.pull_requests(since, None)
     assert [(each.number, each.head_commit) for each in polled.items] == [(1, pull.head)]
     assert polled.at >= since
+    assert forge.reader.pull_request(1).size == Size(0, 1, 2)
 
 
 def test_a_list_is_read_past_its_first_page(pull, forge):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from breakswhen.errors import UsageError
 from breakswhen.forges.gitlab.events import from_variables
-from breakswhen.forges.values import Account, Ignored, Trigger
+from breakswhen.forges.values import Account, Ignored, Size, Trigger
 from support.beds import GitLabBed, connect
 from support.bot import BEFORE, REFUND, ZERO
 
@@ -67,6 +67,10 @@ def test_a_refused_place_does_not_cost_the_next_finding_its_comment(gitlab, repo
     gitlab.fail(400, "POST .*/discussions")
     assert repo.run("review", pull.url, "--post").exit_code == 0
     assert len(pull.threads) == 1
+
+
+def test_its_size_is_told_in_files(forge):
+    assert forge.reader.pull_request(1).size == Size(0, 1, 0)
 
 
 def test_only_developers_may_write(gitlab, forge):

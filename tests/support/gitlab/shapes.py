@@ -54,6 +54,7 @@ def diff_refs(request):
 
 def request(thing):
     return listed_request(thing) | {
+        "changes_count": str(len(thing.files)) if thing.has_diff else None,
         "diff_refs": diff_refs(thing) if thing.has_diff else None,
         "head_pipeline": thing.head_pipeline and pipeline(thing.head_pipeline),
     }

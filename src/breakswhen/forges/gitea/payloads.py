@@ -4,7 +4,15 @@ from datetime import datetime
 
 from breakswhen.forges.http import Json, understood
 from breakswhen.forges.seal import UNKNOWN_EDITOR
-from breakswhen.forges.values import Account, Comment, Issue, PolledComment, PullRequest, SubmittedReview
+from breakswhen.forges.values import (
+    Account,
+    Comment,
+    Issue,
+    PolledComment,
+    PullRequest,
+    Size,
+    SubmittedReview,
+)
 
 _STATES = {"REQUEST_CHANGES": "CHANGES_REQUESTED", "APPROVED": "APPROVED", "PENDING": "PENDING"}
 
@@ -35,7 +43,14 @@ def pull_request(data: Json) -> PullRequest:
         url=data["html_url"],
         created_at=datetime.fromisoformat(data["created_at"]),
         updated_at=datetime.fromisoformat(data["updated_at"]),
+        size=_size(data),
     )
+
+
+def _size(data: Json) -> Size | None:
+    """Gitea does not count the commits."""
+    files = data.get("changed_files")
+    return Size(0, files, data["additions"] + data["deletions"]) if files else None
 
 
 @understood()

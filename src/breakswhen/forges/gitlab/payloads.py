@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 
 from breakswhen.forges.http import Json, understood
-from breakswhen.forges.values import Account, Issue, PolledComment, PullRequest
+from breakswhen.forges.values import Account, Issue, PolledComment, PullRequest, Size
 
 _BOT = re.compile(r"(?:project|group)_\d+_bot|service_account_")
 """How GitLab names the accounts of tokens. A note's author has no field that says so."""
@@ -33,8 +33,14 @@ def merge_request(data: Json) -> PullRequest:
         url=data["web_url"],
         created_at=datetime.fromisoformat(data["created_at"]),
         updated_at=datetime.fromisoformat(data["updated_at"]),
+        size=_size(data.get("changes_count")),
         sigil="!",
     )
+
+
+def _size(files: str | None) -> Size | None:
+    """GitLab counts only files, and stops at a limit, as in "1000+"."""
+    return Size(0, int(files.removesuffix("+")) + files.endswith("+"), 0) if files else None
 
 
 @understood()
