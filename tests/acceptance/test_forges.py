@@ -135,8 +135,7 @@ def test_a_push_takes_at_most_twenty_requests_among_500_comments(bed, careful, a
     asked = [str(each) for each in bed.server.requests if not each.is_git]
     assert bed.marks(pull) == [Mark("totals.py", 7, closed=True), Mark("refunds.py", 2)]
     print(f"{bed.kind}: {len(asked)} requests, and {len(bed.server.requests) - len(asked)} by git")
-    # GitHub's threads are a list apart, so the five pages ahead of the summary come on top.
-    assert len(asked) <= (23 if bed.kind == "github" and ahead_of_the_summary else 20), "\n".join(asked)
+    assert len(asked) <= 20, "\n".join(asked)
 
 
 def test_comments_stand_on_added_removed_and_unchanged_lines_of_a_renamed_file(bed, model):

@@ -21,6 +21,13 @@ def test_a_missing_pull_request_is_named(forge):
         forge.reader.pull_request(9)
 
 
+def test_comments_that_are_read_from_both_ends_come_once_each_and_in_order(forge, pull):
+    for total in (0, 100, 199, 200, 201, 400, 501):
+        while len(pull.comments) < total:
+            pull.comment("maintainer", "A remark")
+        assert [each.id for each in forge.reader.comments(1)] == [each.id for each in pull.comments]
+
+
 def test_every_list_is_read_to_its_last_page(forge, pull):
     for index in range(101):
         pull.comment("maintainer", f"comment {index}")

@@ -70,11 +70,12 @@ def _one(things):
 
 
 def _connection(things, shape):
-    def page(_, first, after=None):
-        assert 1 <= first <= 100
-        start = int(after or 0)
-        more = {"hasNextPage": start + first < len(things), "endCursor": str(start + first)}
-        return {"nodes": [shape(thing) for thing in things[start : start + first]], "pageInfo": more}
+    def page(_, first=None, after=None, last=None, before=None):
+        assert 1 <= (first or last) <= 100
+        end = int(after or 0) + first if first else int(before or len(things))
+        start = max(0, end - (first or last))
+        more = {"hasNextPage": end < len(things), "startCursor": str(start), "endCursor": str(end)}
+        return {"nodes": [shape(thing) for thing in things[start:end]], "pageInfo": more}
 
     return page
 

@@ -12,15 +12,16 @@ _ACTOR = "{ __typename login ... on User { databaseId } ... on Bot { databaseId 
 _COMMENT = f"fullDatabaseId body url createdAt createdViaEmail lastEditedAt author {_ACTOR} editor {_ACTOR}"
 _MORE = "pageInfo { hasNextPage endCursor }"
 _OF_PULL_REQUEST = """
-query($owner: String!, $name: String!, $number: Int!, $after: String) {
+query($owner: String!, $name: String!, $number: Int!, $after: String%s) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { %s } }
 }"""
 _COMMENT_PAGE = f"page: comments(first: 100, after: $after) {{ {_MORE} nodes {{ {_COMMENT} }} }}"
 _THREAD = f"id path isResolved comments(first: 20) {{ {_MORE} nodes {{ {_COMMENT} }} }}"
-_COMMENTS = _OF_PULL_REQUEST % _COMMENT_PAGE
-_THREADS = (
-    _OF_PULL_REQUEST % f"page: reviewThreads(first: 100, after: $after) {{ {_MORE} nodes {{ {_THREAD} }} }}"
-)
+_LAST_PAGE = f"""
+tail: comments(last: 100, before: $before) {{ pageInfo {{ startCursor }} nodes {{ {_COMMENT} }} }}"""
+_COMMENTS = _OF_PULL_REQUEST % (", $before: String", _COMMENT_PAGE + _LAST_PAGE)
+_THREAD_PAGE = f"page: reviewThreads(first: 100, after: $after) {{ {_MORE} nodes {{ {_THREAD} }} }}"
+_THREADS = _OF_PULL_REQUEST % ("", _THREAD_PAGE)
 _REPLIES = """
 query($id: ID!, $after: String) { node(id: $id) { ... on PullRequestReviewThread { PAGE } } }
 """.replace("PAGE", _COMMENT_PAGE)
@@ -28,23 +29,37 @@ _RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { t
 
 
 def comments(api: GitHubApi, repository: str, number: int) -> Iterator[Comment]:
+    """Oldest first. Each request reads a page from either end of the list, until the two meet."""
+    variables = _naming(repository, number)
+    tail: list[Comment] = []
     with understood():
-        for node in _of_pull_request(api, _COMMENTS, repository, number):
-            yield _comment(node, inline=False)
+        while True:
+            pull = api.graphql(_COMMENTS, **variables)["repository"]["pullRequest"]
+            page = [_comment(node, inline=False) for node in pull["page"]["nodes"]]
+            yield from page
+            if not pull["page"]["pageInfo"]["hasNextPage"]:
+                return
+            tail[:0] = (_comment(node, inline=False) for node in pull["tail"]["nodes"])
+            if page and page[-1].id in (ids := [each.id for each in tail]):
+                yield from tail[ids.index(page[-1].id) + 1 :]
+                return
+            variables["after"] = pull["page"]["pageInfo"]["endCursor"]
+            variables["before"] = pull["tail"]["pageInfo"]["startCursor"]
 
 
 @understood()
 def threads(api: GitHubApi, repository: str, number: int) -> list[Thread]:
-    return [_thread(api, node) for node in _of_pull_request(api, _THREADS, repository, number)]
+    nodes = _nodes(api, _THREADS, ("repository", "pullRequest"), **_naming(repository, number))
+    return [_thread(api, node) for node in nodes]
 
 
 def resolve(api: GitHubApi, thread: Thread) -> None:
     api.graphql(_RESOLVE, id=thread.id)
 
 
-def _of_pull_request(api: GitHubApi, query: str, repository: str, number: int) -> Iterator[Json]:
+def _naming(repository: str, number: int) -> dict[str, object]:
     owner, name = repository.split("/")
-    return _nodes(api, query, ("repository", "pullRequest"), owner=owner, name=name, number=number)
+    return {"owner": owner, "name": name, "number": number}
 
 
 def _nodes(api: GitHubApi, query: str, route: tuple[str, ...], **variables: object) -> Iterator[Json]:
