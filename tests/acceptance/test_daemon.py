@@ -85,6 +85,77 @@ def test_a_living_worker_posts_what_a_dead_one_paid_for(fleet, shop, model, gith
     ]
 
 
+@pytest.mark.programs
+def test_real_gitea_is_served_through_kills_with_nothing_lost_or_doubled(
+    tmp_path, env, gitea, model, database_url
+):
+    model.finds(finding("app.py", BUG, claim=CLAIM))
+    shop = gitea.repository({"app.py": "share = 1\n"})
+    with Fleet(tmp_path / "fleet", env, None, database_url) as fleet:
+        fleet.urls = [shop.url]
+        people = [gitea.call("GET", f"/users/{login}")["id"] for login in ("author", "maintainer")]
+        fleet.settings["gitea.allowed_ids"] = people
+        fleet.start()
+        # Gitea still carries out the request, and the worker never hears of that.
+        gitea.meanwhile("POST .*/reviews", lambda: fleet.kill("first"))
+        first = shop.open_pull({"app.py": f"{BUG}\n"})
+        assert fleet.wait(fleet.workers["first"].poll) == -signal.SIGKILL
+
+        second = shop.open_pull({"app.py": f"{BUG}\nmore = 1\n"})
+        fleet.start()
+        fleet.finish(2)
+        gitea.meanwhile("POST .*/comments$", lambda: fleet.kill("first"))
+        first.comment("maintainer", "@breakswhen ignore 1")
+        assert fleet.wait(fleet.workers["first"].poll) == -signal.SIGKILL
+
+        fleet.start()
+        fleet.finish(3)
+        assert fleet.query("SELECT state FROM jobs") == [("done",)] * 3
+
+    assert [each.author for each in first.comments] == ["reviewer", "maintainer", "reviewer"]
+    assert "1 muted" in first.comments[0].body
+    assert [CLAIM in each.body for each in second.comments] == [True]
+    assert (len(first.line_comments), len(second.line_comments), len(model.requests)) == (1, 1, 2)
+    assert [run["outcome"] for run in fleet.audit].count("interrupted") == 2
+
+
+def test_a_gitlab_command_is_served_and_a_namesake_on_github_is_kept_apart(
+    tmp_path, env, github, gitlab, shop, model, repo
+):
+    project = gitlab.repository({"app.py": "share = 1\n"}, "acme/shop")
+    lab, hub = gitlab.url.removeprefix("http://"), github.api_url.split("/")[2]
+    rules = {"acme/shop": "Rule of the hub", f"{lab}/acme/shop": "Rule of the lab"}
+    for folder, rule in rules.items():
+        (tmp_path / "rules" / folder).mkdir(parents=True)
+        (tmp_path / "rules" / folder / "rule.md").write_text(rule)
+    with Fleet(tmp_path / "fleet", env, github) as fleet:
+        fleet.urls = [project.url]
+        fleet.settings |= {"gitlab.allowed_ids": [gitlab.user_id("author")], "gitlab.handle": "lab"}
+        fleet.settings["daemon.guidelines_dir"] = str(tmp_path / "rules")
+        fleet.start()
+        pull, request = open_pull(shop), project.open_pull({"app.py": f"{BUG}\n"})
+        fleet.finish(2)
+
+        github.fail(429, times=99, headers={"Retry-After": "900"})
+        fleet.wait(lambda: fleet.events("poll failed"))
+        request.comment("maintainer", "@lab pause")  # Allowed on GitHub alone.
+        request.comment("author", "@lab ignore 1")
+        fleet.finish(3)
+        now, stats = status(fleet), repo.run("stats", "--daemon", "--json", env=fleet.configure()).json
+
+    assert pull.number == request.number
+    assert is_reviewed_once(pull)
+    summary, _, _, reply = request.comments
+    assert ("1 muted" in summary.body, "Paused" in summary.body) == (True, False)
+    assert "Muted finding 1." in reply.body
+    told = [[rule for rule in rules.values() if rule in asked.text] for asked in model.requests]
+    assert sorted(told) == [["Rule of the hub"], ["Rule of the lab"]]
+    assert sorted(run["host"] for run in fleet.audit) == sorted([hub, lab, lab])
+    assert all(f"{host}/{name}: $" in now for host in (hub, lab) for name in ("acme/shop", "author"))
+    assert f"unreachable   {hub}/acme/shop" in now
+    assert (stats["by_host"][hub]["open"], stats["by_host"][lab]["dismissed"]) == (1, 1)
+
+
 def test_sigterm_finishes_the_job_in_hand_and_a_restart_catches_up(fleet, shop, model, held):
     fleet.start()
     first = open_pull(shop)

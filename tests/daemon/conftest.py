@@ -8,7 +8,7 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 from pydantic import TypeAdapter
 
 from breakswhen.api import Reviewer
-from breakswhen.daemon import audit, status
+from breakswhen.daemon import audit, sites, status
 from breakswhen.daemon.attempt import Services
 from breakswhen.daemon.database import open_database
 from breakswhen.daemon.feeds import Feeds
@@ -44,16 +44,17 @@ class Desk:
         DBOS.migrate(self.database.engine.url.render_as_string())
         credentials, mirrors = App.from_settings(settings.daemon), self.cache / "mirrors"
         self.hub = enter(connect(self.fleet.github, env, mirrors, credentials, patience=0))
-        queue = Queue(self.database)
+        queue, (site,) = Queue(self.database), sites.watched(settings)
+        self.host = site.host
         means = Services(
             settings,
             Reviewer(folder, sources, environ=env),
-            self.hub,
+            {site.host: self.hub},
             self.database,
-            load_libraries(settings.daemon),
+            load_libraries(settings.daemon, [site]),
         )
         self.runner = JobRunner("desk", means, queue, [audit.audit_file(folder / "state", masker)])
-        self.feeds = Feeds(self.database, queue, settings, masker)
+        self.feeds = Feeds(site, self.database, queue, settings, masker)
         self.poll()
         return self
 

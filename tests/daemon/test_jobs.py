@@ -1,6 +1,7 @@
 import os
 import re
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -21,7 +22,7 @@ def test_three_failed_attempts_end_in_a_visible_failure(desk, shop, model):
     desk.work()
 
     assert "3 attempts failed" in ours(pull)[0]
-    assert "scripted failure" in desk.status.failed["acme/shop#2 opened"]
+    assert "scripted failure" in desk.status.failed[f"{desk.host}/acme/shop#2 opened"]
     assert (len(model.requests), desk.queued) == (1 + 3, {})
 
 
@@ -44,7 +45,7 @@ def test_a_failure_that_cannot_even_be_posted_shows_in_the_status(desk, shop, gi
     github.fail(404, "GET .*/pulls/1$", times=99, headers={})
     for _ in range(3):
         desk.work()
-    assert (list(desk.status.failed), desk.queued) == (["acme/shop#1 opened"], {})
+    assert (list(desk.status.failed), desk.queued) == ([f"{desk.host}/acme/shop#1 opened"], {})
 
 
 @pytest.mark.parametrize("post", ["POST .*/issues/1/comments", "POST .*/reviews"])
@@ -136,6 +137,17 @@ def test_a_mirror_goes_after_two_idle_weeks(desk, shop, days, kept):
         os.utime(path, (time.time() - days * 86_400,) * 2)
     disk.remove_old_mirrors(desk.settings)
     assert len(list(desk.cache.glob("mirrors/*.git"))) == kept
+
+
+def test_a_job_never_goes_to_a_host_that_has_taken_the_place_of_its_own(desk, shop, github):
+    desk.open()
+    open_pull(shop)
+    desk.poll()
+    (job,) = desk.queued
+    desk.database.run(desk.runner.queue.add, moved := replace(job, host="old.invalid"))
+    github.requests.clear()
+    desk.runner.run(moved)
+    assert (desk.audit[-1]["detail"], github.requests) == ("skipped: old.invalid is no longer watched", [])
 
 
 def test_guidelines_reach_only_their_own_repositories(desk, shop, model, tmp_path):

@@ -1,11 +1,13 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib.resources import files
 
 import pytest
+import sqlalchemy
 
 from breakswhen.budget import Usage
-from breakswhen.daemon import ledger, status, windows, workers
+from breakswhen.daemon import jobs, ledger, pulls, sites, status, windows, workers
 from breakswhen.daemon.database import open_database
 from breakswhen.daemon.jobs import Job
 from breakswhen.daemon.ledger import Run, TakenOver
@@ -101,13 +103,49 @@ def test_a_transaction_that_the_server_ends_for_standing_idle_is_done_again(data
     assert database.run(lambda db: db("SELECT trips FROM breaker").scalar()) == 1
 
 
-def test_an_older_schema_is_brought_up_to_date_and_keeps_its_rows(database, settings):
-    admitted(database, settings, 1)
-    database.run(lambda db: db("DROP TABLE failed_polls"))
-    database.run(lambda db: db("DELETE FROM migrations WHERE name != '001_start.sql'"))
-    with open_database(settings.daemon) as upgraded:
-        now = upgraded.run(status.read, settings)
-    assert (now.unreachable, now.windows[0].held) == ({}, 2)
+def test_the_first_schemas_are_brought_up_to_date_and_their_rows_go_to_github(settings, database_url):
+    scripts = sorted((files("breakswhen.daemon") / "migrations").iterdir(), key=lambda each: each.name)[:2]
+    rows = """
+        CREATE TABLE migrations (name TEXT PRIMARY KEY);
+        INSERT INTO migrations VALUES ('001_start.sql'), ('002_failed_polls.sql');
+        INSERT INTO feeds VALUES ('acme/shop', 'pulls', 1, 2, 'etag');
+        INSERT INTO pulls VALUES ('acme/shop', 1, 'abc', FALSE, 4);
+        INSERT INTO failed_polls VALUES ('acme/shop', 'not found');
+        INSERT INTO jobs VALUES ('acme/shop#1 opened', 1, 'running', '', 3);
+        INSERT INTO records VALUES ('key', '{}', 3);
+        INSERT INTO runs (id, job, repository, number, contributor, login, worker, started, usd)
+        VALUES ('dead', 'acme/shop#1 opened', 'acme/shop', 1, 7, 'author', 'worker', 3, 0.5);
+    """
+    url = (database_url or f"sqlite:///{settings.daemon.state_dir}/daemon.sqlite").replace(
+        "ql:", "ql+psycopg:"
+    )
+    with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).begin() as connection:
+        for statement in "".join([*(each.read_text() for each in scripts), rows]).split(";\n")[:-1]:
+            connection.exec_driver_sql(statement)
+
+    job = Job("opened", "acme/shop", 1, Account(7, "author"), turn=1, host="github.com")
+    with open_database(settings.daemon) as upgraded, upgraded.transaction() as db:
+        for host in ("github.com", "a later one"):
+            sites.adopt(db, host)
+        assert db("SELECT * FROM feeds").all() == [("github.com", "acme/shop", "pulls", 1, 2, "etag")]
+        assert db("SELECT * FROM failed_polls").all() == [("github.com", "acme/shop", "not found")]
+        assert db("SELECT * FROM records").all() == [("key", "{}", 3, "github.com")]
+        assert (jobs.claim(db, job), pulls.reviewed_commits(db, job)) == (True, 4)
+        assert pulls.reviewed_commits(db, replace(job, host="gitlab.com")) == 0
+        ((_, charged),) = ledger.interrupt(db, Run("heir", job, "worker", 4))
+        assert charged.cost_usd == 0.5
+
+
+def test_another_host_shares_the_allowance_but_no_persons_cap_and_no_pace(database, settings):
+    capped = Settings(daemon=settings.daemon.model_dump() | {"contributor": {"day": {"usd": 3}}})
+    run = admitted(database, capped, 1)
+    database.run(ledger.settle, run, Usage(input_tokens=1, cost_usd=2), "done")
+    again = replace(run.job, cause="mention", comment=1)
+    namesake = replace(again, host="gitlab.com")
+    for why in (ledger.why_no_model, ledger.why_wait):
+        assert database.run(why, again, capped)
+        assert not database.run(why, namesake, capped)
+    assert database.run(status.read, capped).windows[0].spent == 2
 
 
 def test_a_schema_from_a_newer_version_is_refused(database, settings):

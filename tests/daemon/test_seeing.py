@@ -57,8 +57,8 @@ def test_status_reads_at_a_glance(desk, shop):
         "queue         0 waiting, 0 running, 1 done, 0 skipped, 0 failed",
         "breaker       closed",
         "allowance     day: 10,000 tokens of 10,000,000 tokens (0%)",
-        "repositories  acme/shop: $0.00, 10,000 tokens in 1 run this week",
-        "contributors  author: $0.00, 10,000 tokens in 1 run this week",
+        f"repositories  {desk.host}/acme/shop: $0.00, 10,000 tokens in 1 run this week",
+        f"contributors  {desk.host}/author: $0.00, 10,000 tokens in 1 run this week",
     ]
 
 
@@ -67,7 +67,7 @@ def test_status_names_a_repository_for_as_long_as_it_cannot_be_polled(desk, gith
     github.fail(404, "GET .*/pulls$", headers={})
     with pytest.raises(NotFound):
         desk.poll()
-    assert "unreachable   acme/shop: " in status.render(desk.status)
+    assert f"unreachable   {desk.host}/acme/shop: " in status.render(desk.status)
 
     desk.poll()
     assert not desk.status.unreachable
@@ -102,4 +102,5 @@ def test_stats_counts_what_the_daemon_has_raised(desk, shop, repo):
     desk.open()
     open_pull(shop)
     desk.work()
-    assert repo.run("stats", "--daemon", "--json", env=desk.fleet.configure()).json["raised"] == 1
+    stats = repo.run("stats", "--daemon", "--json", env=desk.fleet.configure()).json
+    assert stats["raised"] == stats["by_host"][desk.host]["raised"] == 1

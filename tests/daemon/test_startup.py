@@ -11,6 +11,9 @@ from breakswhen.errors import Error
 from breakswhen.settings import Sources
 from support.daemon import Fleet
 
+GITEA = "https://gitea.invalid"
+ON_GITEA = {"daemon.repositories": [GITEA + "/acme/shop"], "gitea.url": GITEA, "gitea.allowed_ids": [1]}
+
 
 @pytest.fixture
 def fleet(tmp_path, env, github, model):
@@ -32,6 +35,13 @@ def refusal(fleet):
         ({"daemon.repositories": []}, "nothing to watch"),
         ({"daemon.repositories": ["acme/.."]}, "bad value for `daemon.repositories`"),
         ({"daemon.repositories": ["acmé/shop"]}, "write each as OWNER/NAME"),
+        ({"daemon.repositories": ["https://forge.invalid/acme/shop"]}, "no forge in the settings is at"),
+        (
+            {"daemon.repositories": ["acme/shop", GITEA + "/acme/shop"], "gitea.url": GITEA},
+            "list their numeric ids in `gitea.allowed_ids`",
+        ),
+        (ON_GITEA, "set GITEA_TOKEN"),
+        (ON_GITEA | {"gitea.max_pull_request_tokens": 0}, "`gitea.max_pull_request_tokens` is less"),
         ({"github.allowed_ids": []}, "nobody is allowed"),
         ({"daemon.allowance.day.tokens": None}, "no allowance"),
         ({"max_tokens": 500}, "`max_tokens` is less than one call to openai-compatible:scripted"),

@@ -14,7 +14,7 @@ from support.github import GitHub
 
 def keys(desk):
     desk.poll()
-    return sorted(job.key.removeprefix("acme/shop") for job in desk.queued)
+    return sorted(job.key.removeprefix(f"{desk.host}/acme/shop") for job in desk.queued)
 
 
 def test_a_first_start_takes_up_no_backlog_but_a_draft_in_it_once_ready(desk, shop, github):

@@ -63,6 +63,8 @@ class Fleet:
         self.folder, self.env, self.github = folder, env, github
         self.settings = {**QUICK, "daemon.database": database, "daemon.state_dir": str(folder / "state")}
         self.workers = {}
+        self.urls = []
+        """Of the repositories to watch on other forges."""
         folder.mkdir(parents=True, exist_ok=True)
 
     def __enter__(self):
@@ -72,9 +74,13 @@ class Fleet:
         for name in self.workers:
             self.kill(name)
 
+    @property
+    def repositories(self):
+        return [*(self.github.repositories if self.github else ()), *self.urls]
+
     def configure(self):
-        allowed = [self.github.user(login).id for login in ("author", "maintainer")]
-        settings = {"daemon.repositories": list(self.github.repositories), "github.allowed_ids": allowed}
+        allowed = self.github and [self.github.user(login).id for login in ("author", "maintainer")]
+        settings = {"daemon.repositories": self.repositories, "github.allowed_ids": allowed}
         (self.folder / "config.toml").write_text(toml(settings | self.settings))
         return self.env | {"BREAKSWHEN_CONFIG": str(self.folder / "config.toml")}
 
@@ -91,7 +97,7 @@ class Fleet:
         for name in (names := names or ["first"]):
             self.spawn(name)
         self.wait(lambda: all(self.events("started", name) for name in names))
-        self.wait(lambda: self.query("SELECT count(*) FROM feeds")[0][0] == 3 * len(self.github.repositories))
+        self.wait(lambda: self.query("SELECT count(*) FROM feeds")[0][0] == 3 * len(self.repositories))
 
     def kill(self, name):
         self.workers[name].kill()

@@ -27,7 +27,7 @@ _config = click.option(
 
 @click.group("daemon")
 def command() -> None:
-    """Review many repositories within one budget, by polling GitHub.
+    """Review many repositories within one budget, by polling GitHub, GitLab and Gitea.
 
     It is set up under [daemon] in the host's settings file, and needs the `daemon` extra.
     """

@@ -12,6 +12,7 @@ from breakswhen.daemon.database import Database
 from breakswhen.daemon.ledger import Run
 from breakswhen.daemon.libraries import Library
 from breakswhen.daemon.records import Records
+from breakswhen.daemon.sites import qualified
 from breakswhen.engines import QuotaError
 from breakswhen.forges.base import Connection
 from breakswhen.forges.values import Size
@@ -25,7 +26,8 @@ class Services:
 
     settings: Settings
     reviewer: Reviewer
-    connection: Connection
+    connections: Mapping[str, Connection]
+    """By host."""
     database: Database
     libraries: Mapping[str, Library]
 
@@ -41,6 +43,8 @@ class Attempt:
 
     def make(self) -> Handled:
         job, settings, database = self.run.job, self.services.settings, self.services.database
+        if job.host not in self.services.connections:
+            return Handled.skipped(f"{job.host} is no longer watched")
         if not disk.make_room(settings):
             return Handled.deferred(Deferral(settings.daemon.retry_seconds, "the disk is nearly full"))
         # One that has waited before need not ask the forge again to learn that it must wait on.
@@ -74,18 +78,20 @@ class Attempt:
         self.services.database.run(ledger.charge, self.run, usage)
 
     def _too_few_commits(self, size: Size) -> str | None:
+        if not size.commits:  # The forge does not tell.
+            return None
         new = max(1, size.commits - self.services.database.run(pulls.reviewed_commits, self.run.job))
         wanted = self.services.settings.daemon.pushes.commits
         return f"{new} of the {wanted} commits that a new review waits for" if new < wanted else None
 
     def _bot(self, scanners_only: str | None) -> Bot:
-        services, repository = self.services, self.run.job.repository
+        services, job = self.services, self.run.job
         return Bot(
-            services.connection.forge(repository).comments_only(),
+            services.connections[job.host].forge(job.repository).comments_only(),
             services.reviewer,
             records=Records(services.database, self.run),
             meter=self,
-            guidelines=services.libraries.get(repository, {}),
+            guidelines=services.libraries.get(qualified(job.host, job.repository), {}),
             scanners_only=scanners_only,
             allowed_ids_only=True,
             will_retry=True,

@@ -11,16 +11,20 @@ from breakswhen.daemon import pulls
 from breakswhen.daemon.database import Database, Transaction
 from breakswhen.daemon.jobs import Job, Queue
 from breakswhen.daemon.logs import storable
+from breakswhen.daemon.sites import Site
 from breakswhen.errors import Error
 from breakswhen.forges.base import Poller
+from breakswhen.forges.table import settings_of
 from breakswhen.forges.values import Polled, PolledComment, PullRequest
 from breakswhen.secrets import Masker
 from breakswhen.settings import Settings
+from breakswhen.settings.forges import ForgeSettings
 
 Item = TypeVar("Item", PullRequest, PolledComment)
 
 log = logging.getLogger(__name__)
 
+_WHERE = "WHERE host = :host AND repository = :repository"
 _OVERLAP_SECONDS = 60
 """A forge can list an item a little after later ones, so each poll starts this far before the watermark."""
 
@@ -29,6 +33,7 @@ _OVERLAP_SECONDS = 60
 class Feed:
     """How far one of a repository's lists has been read. Times are by the forge's clock."""
 
+    host: str
     repository: str
     name: str
     began: float
@@ -38,8 +43,9 @@ class Feed:
 
 @dataclass(frozen=True)
 class Feeds:
-    """Reads feeds. A watermark moves in the transaction that stores its jobs, so a crash loses no event."""
+    """Reads one site's feeds. A watermark moves in the transaction that stores its jobs, so none is lost."""
 
+    site: Site
     database: Database
     queue: Queue
     settings: Settings
@@ -50,13 +56,17 @@ class Feeds:
         try:
             changed = self._read_all(repository, poller)
         except Error as error:
-            self.database.run(_note_poll, repository, storable(error.in_full, self.masker))
+            self.database.run(_note_poll, self.site.host, repository, storable(error.in_full, self.masker))
             raise
-        self.database.run(_note_poll, repository, None)
+        self.database.run(_note_poll, self.site.host, repository, None)
         return changed
 
+    @property
+    def _table(self) -> ForgeSettings:
+        return settings_of(self.site.kind, self.settings)
+
     def _read_all(self, repository: str, poller: Poller) -> bool:
-        known = self.database.run(_known, repository)
+        known = self.database.run(_known, self.site.host, repository)
         if not known:
             self._begin(repository, poller)
             return False
@@ -77,12 +87,12 @@ class Feeds:
 
         def store(db: Transaction) -> None:
             for pull in backlog.items:
-                pulls.note(db, repository, pull)
+                pulls.note(db, self.site.host, repository, pull)
             for name, etag in etags.items():
-                _advance(db, Feed(repository, name, began, began, etag))
+                _advance(db, Feed(self.site.host, repository, name, began, began, etag))
 
         self.database.run(store)
-        log.info("watching", {"repository": repository})
+        log.info("watching", {"host": self.site.host, "repository": repository})
 
     def _read(
         self,
@@ -106,43 +116,50 @@ class Feeds:
 
     def _add(self, db: Transaction, job: Job) -> bool:
         delay = 60 * self.settings.daemon.pushes.minutes if job.cause == "push" else 0
-        return job.contributor.id in self.settings.github.allowed_ids and self.queue.add(db, job, delay)
+        return job.contributor.id in self._table.allowed_ids and self.queue.add(db, job, delay)
 
     def _pull_jobs(self, db: Transaction, feed: Feed, pull: PullRequest) -> Iterator[Job]:
-        before = pulls.note(db, feed.repository, pull)
+        before = pulls.note(db, feed.host, feed.repository, pull)
         if pull.draft:
             return
         if before.draft if before else pull.created_at.timestamp() >= feed.began:
-            yield Job("opened", feed.repository, pull.number, pull.author)
+            yield Job("opened", feed.repository, pull.number, pull.author, host=feed.host)
         elif before and before.head != pull.head_commit and self.settings.daemon.pushes.review:
-            yield Job("push", feed.repository, pull.number, pull.author, commit=pull.head_commit)
+            yield Job("push", feed.repository, pull.number, pull.author, pull.head_commit, host=feed.host)
 
     def _mention_jobs(self, _: Transaction, feed: Feed, remark: PolledComment) -> Iterator[Job]:
         is_new = remark.created_at.timestamp() >= feed.began
-        if is_new and commands.parse(remark.body, self.settings.github.handle, inline=remark.inline):
+        if is_new and commands.parse(remark.body, self._table.handle, inline=remark.inline):
             yield Job(
-                "mention", feed.repository, remark.number, remark.author, None, remark.id, remark.inline
+                "mention",
+                feed.repository,
+                remark.number,
+                remark.author,
+                comment=remark.id,
+                inline=remark.inline,
+                host=feed.host,
             )
 
 
-def _note_poll(db: Transaction, repository: str, failure: str | None) -> None:
-    db("DELETE FROM failed_polls WHERE repository = :repository", repository=repository)
+def _note_poll(db: Transaction, host: str, repository: str, failure: str | None) -> None:
+    key = {"host": host, "repository": repository}
+    db(f"DELETE FROM failed_polls {_WHERE}", **key)
     if failure:
-        db("INSERT INTO failed_polls VALUES (:repository, :failure)", repository=repository, failure=failure)
+        db("INSERT INTO failed_polls VALUES (:host, :repository, :failure)", **key, failure=failure)
 
 
 def _since(watermark: float) -> datetime:
     return datetime.fromtimestamp(watermark - _OVERLAP_SECONDS, UTC)
 
 
-def _known(db: Transaction, repository: str) -> dict[str, Feed]:
-    rows = db("SELECT * FROM feeds WHERE repository = :repository", repository=repository)
+def _known(db: Transaction, host: str, repository: str) -> dict[str, Feed]:
+    rows = db(f"SELECT * FROM feeds {_WHERE}", host=host, repository=repository)
     return {row["name"]: Feed(**row) for row in rows.mappings()}
 
 
 def _advance(db: Transaction, feed: Feed) -> None:
     db(
-        """INSERT INTO feeds VALUES (:repository, :name, :began, :watermark, :etag)
-           ON CONFLICT (repository, name) DO UPDATE SET watermark = :watermark, etag = :etag""",
+        """INSERT INTO feeds VALUES (:host, :repository, :name, :began, :watermark, :etag)
+           ON CONFLICT (host, repository, name) DO UPDATE SET watermark = :watermark, etag = :etag""",
         **vars(feed),
     )

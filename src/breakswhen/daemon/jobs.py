@@ -9,6 +9,7 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from pydantic import TypeAdapter
 
 from breakswhen.daemon.database import Database, Transaction, through_outages
+from breakswhen.daemon.sites import qualified
 from breakswhen.forges.values import Account, Trigger
 
 _NAME = "breakswhen"
@@ -32,15 +33,23 @@ class Job:
     inline: bool = False
     turn: int = 0
     """How often it has gone back on the queue."""
+    host: str = ""
+    """Empty in a job that was stored without one, which is GitHub's."""
 
     @property
     def pull(self) -> str:
         return f"{self.repository}#{self.number}"
 
     @property
+    def place(self) -> dict[str, str | int]:
+        """The columns that name its pull request."""
+        return {"host": self.host, "repository": self.repository, "number": self.number}
+
+    @property
     def key(self) -> str:
         """Names the event. The two kinds of comment are numbered apart."""
-        parts = (self.pull, self.cause, self.inline and "inline", self.commit or self.comment)
+        pull = qualified(self.host, self.pull)
+        parts = (pull, self.cause, self.inline and "inline", self.commit or self.comment)
         return " ".join(map(str, filter(None, parts)))
 
     @property
@@ -62,9 +71,10 @@ class Queue:
     def add(self, db: Transaction, job: Job, delay: float = 0) -> bool:
         """Tell whether the job is new. A review that was skipped, as a draft's is, may come again."""
         turn = db(
-            """INSERT INTO jobs (key, changed) VALUES (:key, :now) ON CONFLICT (key) DO UPDATE
+            """INSERT INTO jobs (key, host, changed) VALUES (:key, :host, :now) ON CONFLICT (key) DO UPDATE
                SET state = 'waiting', detail = '' WHERE jobs.state = 'skipped' AND :again RETURNING turn""",
             key=job.key,
+            host=job.host,
             again=job.cause != "mention",
         ).scalar()
         if turn is not None:
@@ -82,6 +92,7 @@ class Queue:
             queue_name=_NAME,
             app_version=_FORMAT,
             workflow_id=f"{job.key} {job.turn}",
+            # Without the host, so that a job which was stored without one still has its turn alone.
             queue_partition_key=job.pull,
         )
         if delay:

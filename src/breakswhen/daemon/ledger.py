@@ -46,10 +46,10 @@ def begin(db: Transaction, run: Run) -> int:
     """Open `run`, and tell which attempt at its job it is."""
     job = run.job
     db(
-        """INSERT INTO runs (id, job, repository, number, contributor, login, worker, started)
-           VALUES (:id, :job, :repository, :number, :contributor, :login, :worker, :started)
+        """INSERT INTO runs (id, job, host, repository, number, contributor, login, worker, started)
+           VALUES (:id, :job, :host, :repository, :number, :contributor, :login, :worker, :started)
            ON CONFLICT DO NOTHING""",
-        **vars(run) | {"job": job.key, "repository": job.repository, "number": job.number},
+        **vars(run) | {"job": job.key, **job.place},
         contributor=job.contributor.id,
         login=job.contributor.login,
     )
@@ -62,7 +62,7 @@ def why_no_model(db: Transaction, job: Job, settings: Settings) -> str | None:
     shared = windows.service(windows.shared(db, settings))
     if shared == "scanners only":
         return "the reviewer's allowance is spent for now"
-    if windows.service(windows.personal(db, settings, job.contributor.id)) == "scanners only":
+    if windows.service(windows.personal(db, settings, job.host, job.contributor.id)) == "scanners only":
         return "this contributor's share of the reviewer's allowance is spent for now"
     if shared == "mentions only" and job.cause != "mention":
         return "the reviewer's allowance is nearly spent, and the rest is kept for mentions"
@@ -74,15 +74,14 @@ def why_wait(db: Transaction, job: Job, settings: Settings) -> Deferral | None:
     if paused := breaker.read(db, settings.daemon.breaker).paused_seconds:
         return Deferral(paused, PAUSED)
     last = db(
-        """SELECT max(ended) FROM runs
-           WHERE repository = :repository AND number = :number AND job != :job AND tokens > 0""",
-        repository=job.repository,
-        number=job.number,
+        """SELECT max(ended) FROM runs WHERE host = :host AND repository = :repository AND number = :number
+           AND job != :job AND tokens > 0""",
+        **job.place,
         job=job.key,
     ).scalar()
     if last and (early := last + settings.daemon.pace_seconds - db.now) > 0:
         return Deferral(early, "the pull request was served a moment ago")
-    limits = windows.shared(db, settings) + windows.personal(db, settings, job.contributor.id)
+    limits = windows.shared(db, settings) + windows.personal(db, settings, job.host, job.contributor.id)
     if any(0 <= window.free < window.held for window in limits):
         return Deferral(
             settings.daemon.polling.fastest_seconds, "running jobs hold the rest of the allowance"

@@ -1,9 +1,10 @@
 """Guidelines that the host keeps for the repositories that it watches."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from breakswhen.budget import estimate_tokens
+from breakswhen.daemon.sites import Site, qualified
 from breakswhen.errors import UsageError
 from breakswhen.settings.daemon import Daemon
 from breakswhen.text import decode
@@ -12,10 +13,14 @@ Library = Mapping[str, str]
 """The text of each guideline file, by its name."""
 
 
-def load_libraries(settings: Daemon) -> dict[str, Library]:
-    """What applies to each repository. Too much is refused, since a cut could drop the rule that matters."""
+def load_libraries(settings: Daemon, sites: Sequence[Site]) -> dict[str, Library]:
+    """By each repository's qualified name. Too much is refused, as a cut could drop a rule that matters."""
     files = _read(settings.guidelines_dir) if settings.guidelines_dir else {}
-    libraries = {repository: _applying_to(repository, files) for repository in settings.repositories}
+    libraries = {
+        qualified(site.host, name): _applying_to(site, name, files)
+        for site in sites
+        for name in site.repositories
+    }
     for repository, library in libraries.items():
         if (tokens := sum(map(estimate_tokens, library.values()))) > settings.guidelines_tokens:
             raise UsageError(
@@ -26,8 +31,10 @@ def load_libraries(settings: Daemon) -> dict[str, Library]:
     return libraries
 
 
-def _applying_to(repository: str, files: Library) -> Library:
-    folders = PurePosixPath(repository, "file").parents
+def _applying_to(site: Site, repository: str, files: Library) -> Library:
+    """As in the settings, a name without a host is on GitHub."""
+    hosts = (site.host, "") if site.kind == "github" else (site.host,)
+    folders = {folder for host in hosts for folder in PurePosixPath(host, repository, "file").parents}
     return {name: text for name, text in files.items() if PurePosixPath(name.lower()).parent in folders}
 
 

@@ -6,7 +6,7 @@ from breakswhen.daemon.database import Transaction
 from breakswhen.daemon.jobs import Job
 from breakswhen.forges.values import PullRequest
 
-_WHERE = "WHERE repository = :repository AND number = :number"
+_WHERE = "WHERE host = :host AND repository = :repository AND number = :number"
 
 
 @dataclass(frozen=True)
@@ -17,14 +17,15 @@ class Sighting:
     draft: bool
 
 
-def note(db: Transaction, repository: str, pull: PullRequest) -> Sighting | None:
+def note(db: Transaction, host: str, repository: str, pull: PullRequest) -> Sighting | None:
     """Remember `pull`, and tell how it was before."""
-    before = db(f"SELECT head, draft FROM pulls {_WHERE}", repository=repository, number=pull.number).first()
+    key = {"host": host, "repository": repository, "number": pull.number}
+    before = db(f"SELECT head, draft FROM pulls {_WHERE}", **key).first()
     db(
-        """INSERT INTO pulls (repository, number, head, draft) VALUES (:repository, :number, :head, :draft)
-           ON CONFLICT (repository, number) DO UPDATE SET head = :head, draft = :draft""",
-        repository=repository,
-        number=pull.number,
+        """INSERT INTO pulls (host, repository, number, head, draft)
+           VALUES (:host, :repository, :number, :head, :draft)
+           ON CONFLICT (host, repository, number) DO UPDATE SET head = :head, draft = :draft""",
+        **key,
         head=pull.head_commit,
         draft=pull.draft,
     )
@@ -33,14 +34,9 @@ def note(db: Transaction, repository: str, pull: PullRequest) -> Sighting | None
 
 def reviewed_commits(db: Transaction, job: Job) -> int:
     """How many commits the pull request had when it was last reviewed."""
-    return (
-        db(
-            f"SELECT reviewed_commits FROM pulls {_WHERE}", repository=job.repository, number=job.number
-        ).scalar()
-        or 0
-    )
+    return db(f"SELECT reviewed_commits FROM pulls {_WHERE}", **job.place).scalar() or 0
 
 
 def note_review(db: Transaction, job: Job, commits: int) -> None:
     sql = f"UPDATE pulls SET reviewed_commits = :commits {_WHERE}"
-    db(sql, repository=job.repository, number=job.number, commits=commits)
+    db(sql, **job.place, commits=commits)

@@ -1,13 +1,14 @@
 """The handler's memory, kept where a worker on any host finds what another has paid for."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 
 from breakswhen.bot.memory import HostRecord
 from breakswhen.daemon import ledger
 from breakswhen.daemon.database import Database, Transaction
 from breakswhen.pull_requests.opening import combined
-from breakswhen.stats.records import Activity
+from breakswhen.stats.records import Activity, FindingRecord
 from breakswhen.store import versioned
 
 _KEPT_SECONDS = 90 * 86_400
@@ -29,10 +30,11 @@ class Records:
         def write(db: Transaction) -> None:
             ledger.require_open(db, self.run)
             db(
-                """INSERT INTO records VALUES (:key, :data, :now)
+                """INSERT INTO records VALUES (:key, :data, :now, :host)
                    ON CONFLICT (key) DO UPDATE SET data = :data, changed = :now""",
                 key=key,
                 data=data.decode(),
+                host=self.run.job.host,
             )
 
         self.database.run(write)
@@ -41,13 +43,14 @@ class Records:
 def activity(db: Transaction, since: date | None) -> Activity:
     """What the records of the pull requests that changed since then hold, for `stats`."""
     start = datetime.combine(since, time(), UTC).timestamp() if since else 0
-    rows = db("SELECT data, changed FROM records WHERE changed >= :start", start=start).all()
-    found = [
-        record.state.activity(datetime.fromtimestamp(row.changed, UTC).date().isoformat())
-        for row in rows
-        if (record := versioned.load(HostRecord, row.data))
-    ]
-    return combined(found, len(rows) - len(found))
+    rows = db("SELECT host, data, changed FROM records WHERE changed >= :start", start=start).all()
+    found: list[Activity] = []
+    by_host: dict[str, list[FindingRecord]] = defaultdict(list)
+    for row in rows:
+        if record := versioned.load(HostRecord, row.data):
+            found.append(record.state.activity(datetime.fromtimestamp(row.changed, UTC).date().isoformat()))
+            by_host[row.host or "GitHub"] += found[-1].findings
+    return replace(combined(found, len(rows) - len(found)), by_host=by_host)
 
 
 def forget_old(db: Transaction) -> None:

@@ -116,6 +116,7 @@ class JobRunner:
             "run": run.id,
             "job": job.key,
             "worker": run.worker,
+            "host": job.host,
             "repository": job.repository,
             "number": job.number,
             "cause": job.cause,

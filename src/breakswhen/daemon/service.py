@@ -3,12 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from breakswhen.api import Reviewer
-from breakswhen.daemon import audit, disk, jobs, ledger, records, startup, telemetry, workers
+from breakswhen.daemon import audit, disk, jobs, ledger, records, sites, startup, telemetry, workers
 from breakswhen.daemon.attempt import Services
 from breakswhen.daemon.database import Database, open_database
 from breakswhen.daemon.feeds import Feeds
@@ -19,7 +20,7 @@ from breakswhen.daemon.schedule import Schedule
 from breakswhen.errors import Error
 from breakswhen.forges.base import Connection
 from breakswhen.forges.errors import RateLimited
-from breakswhen.forges.table import connect
+from breakswhen.forges.table import connect, host_of
 from breakswhen.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -31,25 +32,60 @@ _TIDY_SECONDS = 600
 def serve(reviewer: Reviewer, stop: threading.Event) -> None:
     """Work until `stop` is set, and then finish the jobs in hand."""
     settings, environ, masker = reviewer.sources.settings(), reviewer.environ, reviewer.masker
-    daemon = settings.daemon
-    startup.check(settings, reviewer.gateway())
-    libraries = load_libraries(daemon)
+    daemon, watched = settings.daemon, sites.watched(settings)
+    startup.check(settings, watched, reviewer.gateway())
+    libraries = load_libraries(daemon, watched)
     with ExitStack() as stack:
         enter = stack.enter_context
-        connection = enter(connect("github", settings, environ, masker, for_daemon=True))
+        connections = {
+            site.host: enter(connect(site.kind, settings, environ, masker, for_daemon=True))
+            for site in watched
+        }
         disk.make_private(daemon.state_dir)
         name = enter(disk.owning(settings.cache_dir))
         recorders = [audit.audit_file(daemon.state_dir, masker)]
         if daemon.telemetry.endpoint:
             recorders.append(enter(telemetry.spans(daemon.telemetry, masker)))
         database = enter(open_database(daemon))
+        github = host_of("github", settings)
+        database.run(sites.adopt, github)
         queue = jobs.Queue(database)
         runner = JobRunner(
-            name, Services(settings, reviewer, connection, database, libraries), queue, recorders
+            name, Services(settings, reviewer, connections, database, libraries), queue, recorders
         )
-        feeds = Feeds(database, queue, settings, masker)
-        schedule = Schedule(daemon.repositories, daemon.polling)
-        Worker(name, settings, database, connection, feeds, schedule, stop).work(runner.run)
+        watchers = [
+            Watcher(
+                connections[site.host],
+                Feeds(site, database, queue, settings, masker),
+                Schedule(site.repositories, daemon.polling),
+            )
+            for site in watched
+        ]
+        worker = Worker(name, settings, database, watchers, stop)
+        worker.work(lambda job: runner.run(replace(job, host=job.host or github)))
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Polls one site. Each has a thread, so that a forge which is down or limits us holds up no other."""
+
+    connection: Connection
+    feeds: Feeds
+    schedule: Schedule
+
+    def poll_next(self) -> float:
+        """Poll the repository whose turn it is, and tell the seconds until the next is due."""
+        began, repository, changed = time.monotonic(), self.schedule.next, False
+        if not (poller := self.connection.forge(repository).poller):
+            raise Error(f"the forge of {repository} cannot be polled")
+        try:
+            changed = self.feeds.poll(repository, poller)
+        except Error as error:
+            host = self.feeds.site.host
+            log.warning("poll failed", {"host": host, "repository": repository, "detail": error.in_full})
+            self.schedule.hold(time.monotonic() + (error.seconds if isinstance(error, RateLimited) else 0))
+        self.schedule.polled(began, changed=changed, rate=poller.rate_limit())
+        return self.schedule.seconds_left(time.monotonic())
 
 
 @dataclass(frozen=True)
@@ -59,9 +95,7 @@ class Worker:
     name: str
     settings: Settings
     database: Database
-    connection: Connection
-    feeds: Feeds
-    schedule: Schedule
+    watchers: Sequence[Watcher]
     stop: threading.Event
     _broken: threading.Event = field(default_factory=threading.Event)
 
@@ -73,8 +107,10 @@ class Worker:
             jobs.serving(self.database, self.name, self.settings.daemon.concurrency, run),
             self._repeating(self._take_over),
             self._repeating(self._tidy),
-            self._repeating(self._poll),
+            ExitStack() as polling,
         ):
+            for watcher in self.watchers:
+                polling.enter_context(self._repeating(partial(self._poll, watcher)))
             log.info("started", {"worker": self.name})
             self.stop.wait()
             log.info("draining")
@@ -126,16 +162,6 @@ class Worker:
         jobs.forget_turns(before=timestamp(time.time() - _TIDY_SECONDS))
         return _TIDY_SECONDS
 
-    def _poll(self) -> float:
-        if self.name not in self.database.run(workers.living)[:1]:
-            return self._pulse
-        began, repository, changed = time.monotonic(), self.schedule.next, False
-        if not (poller := self.connection.forge(repository).poller):
-            raise Error(f"the forge of {repository} cannot be polled")
-        try:
-            changed = self.feeds.poll(repository, poller)
-        except Error as error:
-            log.warning("poll failed", {"repository": repository, "detail": error.in_full})
-            self.schedule.hold(time.monotonic() + (error.seconds if isinstance(error, RateLimited) else 0))
-        self.schedule.polled(began, changed=changed, rate=poller.rate_limit())
-        return self.schedule.seconds_left(time.monotonic())
+    def _poll(self, watcher: Watcher) -> float:
+        is_longest_alive = self.name in self.database.run(workers.living)[:1]
+        return watcher.poll_next() if is_longest_alive else self._pulse

@@ -1,22 +1,34 @@
 """Settings under which the daemon could do nothing, or could not count, are refused before it starts."""
 
+from collections.abc import Sequence
+
 from breakswhen.budget import Usage
 from breakswhen.daemon import windows
+from breakswhen.daemon.sites import Site
 from breakswhen.engines import Gateway, Request
 from breakswhen.errors import UsageError
+from breakswhen.forges.table import settings_of
 from breakswhen.settings import Settings
 from breakswhen.settings.section import Section
 
+_WHERE_IDS_ARE = {
+    "github": "`gh api users/LOGIN --jq .id` tells one",
+    "gitlab": "/api/v4/users?username=LOGIN tells one",
+    "gitea": "/api/v1/users/LOGIN tells one",
+}
 
-def check(settings: Settings, gateway: Gateway) -> None:
-    if not settings.daemon.repositories:
+
+def check(settings: Settings, sites: Sequence[Site], gateway: Gateway) -> None:
+    if not sites:
         raise UsageError("there is nothing to watch", remedy='set `daemon.repositories = ["OWNER/NAME"]`')
-    if not settings.github.allowed_ids:
-        remedy = "list their numeric ids in `github.allowed_ids`; `gh api users/LOGIN --jq .id` tells one"
-        raise UsageError("nobody is allowed to use the daemon", remedy=remedy)
+    for site in sites:
+        if not settings_of(site.kind, settings).allowed_ids:
+            remedy = f"list their numeric ids in `{site.kind}.allowed_ids`; {_WHERE_IDS_ARE[site.kind]}"
+            raise UsageError(f"nobody is allowed to use the daemon on {site.host}", remedy=remedy)
     windows.require_room(settings)
     for model, least in _least_calls(settings, gateway).items():
-        _require_affordable(settings, model, least)
+        for site in sites:
+            _require_affordable(settings, site.kind, model, least)
         _require_countable(settings, model, least)
 
 
@@ -31,13 +43,13 @@ def _least_calls(settings: Settings, gateway: Gateway) -> dict[str, Usage]:
     return {model.name: model.estimate(Request("", "", "", Section)) for model in models}
 
 
-def _require_affordable(settings: Settings, model: str, least: Usage) -> None:
-    cost, github = least.cost_usd or 0, settings.github
+def _require_affordable(settings: Settings, kind: str, model: str, least: Usage) -> None:
+    cost, table = least.cost_usd or 0, settings_of(kind, settings)
     too_low = {
         "max_cost": settings.max_cost < cost,
         "max_tokens": settings.max_tokens < least.tokens,
-        "github.max_pull_request_cost": github.max_pull_request_cost < cost,
-        "github.max_pull_request_tokens": github.max_pull_request_tokens < least.tokens,
+        f"{kind}.max_pull_request_cost": table.max_pull_request_cost < cost,
+        f"{kind}.max_pull_request_tokens": table.max_pull_request_tokens < least.tokens,
     }
     if cap := next(filter(too_low.get, too_low), None):
         raise UsageError(f"no run could start: `{cap}` is less than one call to {model}", remedy="raise it")

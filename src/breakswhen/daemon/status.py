@@ -6,6 +6,7 @@ from typing import Any
 
 from breakswhen.daemon import breaker, windows
 from breakswhen.daemon.database import Transaction
+from breakswhen.daemon.sites import qualified, watched
 from breakswhen.daemon.windows import Service, Window, amount
 from breakswhen.phrases import count
 from breakswhen.report import sanitize
@@ -19,6 +20,7 @@ _MOST_LISTED = 10
 class Spender:
     """What one repository or contributor has spent in the last week."""
 
+    host: str
     name: str
     runs: int
     usd: float
@@ -53,7 +55,8 @@ def read(db: Transaction, settings: Settings) -> Status:
     week = db.now - windows.SPANS["week"]
     alive = db("SELECT id FROM workers WHERE seen > :since", since=db.now - settings.daemon.takeover_seconds)
     shared = windows.shared(db, settings)
-    failed_polls = pairs("SELECT repository, detail FROM failed_polls")
+    failed_polls = pairs("SELECT host || '/' || repository, detail FROM failed_polls")
+    names = [qualified(site.host, name) for site in watched(settings) for name in site.repositories]
     return Status(
         FORMAT,
         windows.service(shared),
@@ -68,7 +71,7 @@ def read(db: Transaction, settings: Settings) -> Status:
             """SELECT key, detail FROM jobs
                WHERE state = 'failed' AND changed > :week ORDER BY changed DESC LIMIT :most"""
         ),
-        {name: failed_polls[name] for name in settings.daemon.repositories if name in failed_polls},
+        {name: failed_polls[name] for name in names if name in failed_polls},
         shared,
         breaker.read(db, settings.daemon.breaker),
         _spenders(db, week, group="repository", name="repository"),
@@ -78,11 +81,11 @@ def read(db: Transaction, settings: Settings) -> Status:
 
 def _spenders(db: Transaction, since: float, *, group: str, name: str) -> list[Spender]:
     rows = db(
-        f"""SELECT max({name}), count(*), sum(usd), sum(tokens) FROM runs WHERE ended > :since AND tokens > 0
-            GROUP BY {group} ORDER BY 3 DESC, 4 DESC, 1""",
+        f"""SELECT host, max({name}), count(*), sum(usd), sum(tokens) FROM runs
+            WHERE ended > :since AND tokens > 0 GROUP BY host, {group} ORDER BY 4 DESC, 5 DESC, 1, 2""",
         since=since,
     )
-    return [Spender(name, runs, usd, int(tokens)) for name, runs, usd, tokens in rows]
+    return [Spender(host, name, runs, usd, int(tokens)) for host, name, runs, usd, tokens in rows]
 
 
 def render(status: Status) -> str:
@@ -115,7 +118,7 @@ def _window(window: Window) -> str:
 
 def _spending(spender: Spender) -> str:
     spent = f"{amount(spender.usd, 'usd')}, {amount(spender.tokens, 'tokens')}"
-    return f"{spender.name}: {spent} in {count(spender.runs, 'run')} this week"
+    return f"{qualified(spender.host, spender.name)}: {spent} in {count(spender.runs, 'run')} this week"
 
 
 def _shortened(lines: list[str]) -> list[str]:

@@ -51,8 +51,9 @@ def shared(db: Transaction, settings: Settings) -> list[Window]:
     return [_measure(db, settings, span, unit, limit * share) for span, unit, limit in limits(allowance)]
 
 
-def personal(db: Transaction, settings: Settings, contributor: int) -> list[Window]:
-    return [_measure(db, settings, *each, contributor) for each in limits(settings.daemon.contributor)]
+def personal(db: Transaction, settings: Settings, host: str, contributor: int) -> list[Window]:
+    caps = limits(settings.daemon.contributor)
+    return [_measure(db, settings, *each, host=host, contributor=contributor) for each in caps]
 
 
 def limits(table: Limits) -> Iterator[tuple[str, Unit, float]]:
@@ -85,13 +86,15 @@ def amount(value: float, unit: Unit) -> str:
 
 
 def _measure(
-    db: Transaction, settings: Settings, span: str, unit: Unit, limit: float, contributor: int = 0
+    db: Transaction, settings: Settings, span: str, unit: Unit, limit: float, **matching: str | int
 ) -> Window:
+    """Of the runs whose columns have the values in `matching`."""
+    conditions = "".join(f" AND {column} = :{column}" for column in matching)
     spent, held = db(
         f"""SELECT sum({unit}) FILTER (WHERE ended IS NOT NULL), sum(held_{unit}) FILTER (WHERE ended IS NULL)
-            FROM runs WHERE (ended IS NULL OR ended > :since) AND :contributor IN (0, contributor)""",
+            FROM runs WHERE (ended IS NULL OR ended > :since){conditions}""",
         since=db.now - SPANS[span],
-        contributor=contributor,
+        **matching,
     ).one()
     worst_case = getattr(settings, _CAPS[unit])
     # The breaker always leaves room for one run, or a trip would stop reviews with nothing spent.

@@ -94,8 +94,9 @@ def locate_repository(text: str, settings: Settings) -> Address:
     if not _SCHEME.match(text):
         return Address(_DEFAULT, checked_repository(text))
     place = _SCHEME.sub("", text).rstrip("/").removesuffix(".git")
-    for name, kind in FORGES.items():
-        if repository := _below_server(place, kind, settings):
+    # One forge may be served from a path below another's address.
+    for name in sorted(FORGES, key=lambda name: -len(host_of(name, settings))):
+        if repository := _below_server(place, kind := FORGES[name], settings):
             return Address(name, checked_repository(repository, nested=kind.nested))
     remedy = "if you trust that host with your token, set `github.api_url`, `gitlab.url` or `gitea.url`"
     raise UsageError(f"no forge in the settings is at {place.partition('/')[0]}", remedy=remedy)
@@ -105,6 +106,11 @@ def settings_of(kind: str, settings: Settings) -> ForgeSettings:
     """The table of settings for this forge."""
     table: ForgeSettings = getattr(settings, kind)
     return table
+
+
+def host_of(kind: str, settings: Settings) -> str:
+    """The forge's web address without its scheme, such as `github.com` or `example.com/gitlab`."""
+    return (_server(FORGES[kind], settings) or "").lower()
 
 
 def connect(

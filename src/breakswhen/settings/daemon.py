@@ -1,5 +1,6 @@
 """Settings for the daemon."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -14,8 +15,8 @@ Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolut
 
 
 def _repository(name: str) -> str:
-    if not is_repository(name):
-        raise PydanticCustomError("repository", "write each as OWNER/NAME")
+    if not (is_repository(name) or re.fullmatch(r"(?i)https?://[^\s@/]+/\S+", name)):
+        raise PydanticCustomError("repository", "write each as OWNER/NAME on GitHub, or as its URL")
     return name.lower()
 
 
@@ -61,20 +62,20 @@ class Pushes(Section):
     review: bool = False
     """Review pushes too, and not only a new pull request."""
     commits: PositiveInt = 1
-    """Wait for this many commits since the last review. A rewrite that adds none counts as one."""
+    """On GitHub, wait for this many commits since the last review. A rewrite that adds none counts as one."""
     minutes: NonNegativeFloat = 10
     """Wait until there has been no push for this long."""
 
 
 class Polling(Section):
-    """How often GitHub is asked."""
+    """How often each forge is asked."""
 
     fastest_seconds: PositiveFloat = 10
     """The wait between polls of a repository in which something has just happened."""
     slowest_seconds: PositiveFloat = 600
     """The wait between polls of an idle repository, and of any near the rate limit."""
     per_second: PositiveFloat = 3
-    """The most repositories polled in a second. Each takes three of GitHub's 15 requests a second."""
+    """The most repositories of one forge that are polled in a second. Each takes three requests."""
 
 
 class Telemetry(Section):
@@ -90,7 +91,7 @@ class Daemon(Section):
     """Host-only. Workers that share a database should share these settings."""
 
     repositories: Many[Repository] = ()
-    """The repositories to watch, as `owner/name`."""
+    """The repositories to watch, each as its URL or, on GitHub, as `owner/name`."""
     app_id: PositiveInt | None = None
     """The id of a GitHub App to act as. Unset, the token in `GITHUB_TOKEN` or `GH_TOKEN` is used."""
     app_key_file: Location | None = None
@@ -116,7 +117,7 @@ class Daemon(Section):
     mirror_days: PositiveFloat = 14
     """Delete the mirror of a repository after this long without a job."""
     guidelines_dir: Location | None = None
-    """Markdown guidelines: at its top for all repositories, in `OWNER/` and `OWNER/NAME/` for those."""
+    """Markdown guidelines: at its top for all, and in `HOST/OWNER/` and `HOST/OWNER/NAME/` for those."""
     guidelines_tokens: PositiveInt = 8_000
     """The most tokens of those guidelines that may apply to one repository."""
     allowance: Allowance = Field(default_factory=Allowance)

@@ -55,7 +55,7 @@ class Statistics:
     total: Counts
     cost_usd: float | None
     by: Mapping[str, Mapping[str, Counts]]
-    """By week, severity, category and confidence. A week goes by its Monday."""
+    """By week, severity, category and confidence, and the daemon's by host. A week goes by its Monday."""
     weekly_cost: Mapping[str, float | None]
     floors: tuple[SuggestedFloor, ...]
     notes: tuple[str, ...]
@@ -83,6 +83,8 @@ def statistics(activity: Activity, scope: str, since: date | None = None) -> Sta
         "category": dict(sorted(categories.items(), key=lambda item: -item[1].raised)),
         "confidence": dict(reversed(_grouped(records, _confidence_band).items())),
     }
+    for host, found in sorted(activity.by_host.items()):
+        by.setdefault("host", {})[host] = Counts.of(each for each in found if each.day >= first)
     is_partial = any(each.cost_usd is None for each in spending)
     notes = (*activity.notes, *(["the cost leaves out calls whose price is unknown"] if is_partial else []))
     weekly_cost = {week: _cost(spent[week]) for week in weeks}

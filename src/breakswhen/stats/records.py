@@ -1,7 +1,7 @@
 """What is kept about findings and spending, for a clone or a pull request. It holds no code and no prose."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from breakswhen.findings import Review
@@ -36,6 +36,8 @@ class Activity:
     spending: tuple[Spending, ...] = ()
     notes: tuple[str, ...] = ()
     """What the figures leave out, such as records that could not be read."""
+    by_host: Mapping[str, Sequence[FindingRecord]] = field(default_factory=dict)
+    """The same findings, where they can come from several forges."""
 
 
 def after_review(records: Iterable[FindingRecord], review: Review, day: str) -> tuple[FindingRecord, ...]:
