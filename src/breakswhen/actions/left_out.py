@@ -31,7 +31,7 @@ _CLASS_NAMES_ITS_FILE = ("java", "csharp", "swift", "php")
 
 
 @dataclass(frozen=True)
-class Mention:
+class UntrackedUse:
     """An added line that names the untracked file `target`."""
 
     file: str
@@ -39,7 +39,7 @@ class Mention:
     target: str
 
 
-def mentions(change: Change, untracked: Sequence[str]) -> Iterator[Mention]:
+def mentions(change: Change, untracked: Sequence[str]) -> Iterator[UntrackedUse]:
     """A name counts if, of all the files that it could mean, an untracked one fits best."""
     left_out = frozenset(untracked)
     names = {name for path in untracked for name in _names_of(path)}
@@ -56,7 +56,7 @@ def mentions(change: Change, untracked: Sequence[str]) -> Iterator[Mention]:
         for line, text, statement in _lines(entry.path, contents.get(entry.path, ()), added):
             for target in _meant(entry.path, text, statement, meanings):
                 if target in left_out:
-                    yield Mention(entry.path, line, target)
+                    yield UntrackedUse(entry.path, line, target)
 
 
 def _names_of(path: str) -> set[str]:
