@@ -88,7 +88,7 @@ def test_without_a_model_the_free_checks_still_run(repo):
     repo.edit("key.py", f'KEY = "{aws_key()}"\n')
     repo.edit("merge.txt", "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n")
     repo.edit("broken.py", "def f(:\n")
-    repo.edit(".env", "A=1\n")
+    repo.edit(".env", "DB_PASSWORD=" + "Xk29dk3" + "lsPq0\n")
     run = repo.run("--json")
     assert (run.exit_code, run.json["status"]) == (0, "partial")
     assert {each["file"] for each in run.json["findings"]} == {"key.py", "merge.txt", "broken.py", ".env"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.bugs import AFTER, BEFORE, QUOTE, the_bug
+from support.bugs import AFTER, BEFORE, QUOTE, aws_key, the_bug
 from support.model import finding, look
 
 ON_BRANCH = ("--json", "--base", "main", "--head", "topic")
@@ -402,3 +402,93 @@ def test_the_reason_for_a_dismissal_reaches_the_model_until_it_is_undone(buggy, 
     model.finds(the_bug())
     assert numbers(buggy.run("--json").json) == [1]
     assert "Orders are never empty" not in model.requests[-1].text
+
+
+@pytest.mark.parametrize("flags", [[], ["--agent"]])
+def test_an_older_pass_does_not_erase_a_finding_that_was_raised_since(buggy, model, flags):
+    buggy.run()
+    if not flags:
+        buggy.edit("tax.py", "TAX = 2\n")
+    model.finds(the_bug())
+    buggy.run(*flags)
+    (buggy.path / "tax.py").unlink(missing_ok=True)
+    model.finds(fixed=[])
+    first, second = (buggy.run("--json").json for _ in range(2))
+    assert (numbers(first), numbers(second), len(model.requests)) == ([1], [1], 3)
+
+
+@pytest.mark.parametrize(
+    "detour",
+    [
+        lambda repo: (repo.git("add", "tax.py"), repo.run("--staged")),
+        lambda repo: repo.run("--path", "tax.py"),
+        lambda repo: (repo.git("stash", "-q"), repo.run(), repo.git("stash", "pop", "-q")),
+        lambda repo: repo.git("switch", "-qc", "topic"),
+    ],
+    ids=["staged", "path", "stash", "new branch"],
+)
+def test_a_finding_is_open_again_after_a_review_of_something_else(buggy, model, detour):
+    model.finds(the_bug())
+    buggy.run()
+    model.finds(fixed=[])
+    buggy.edit("tax.py", "TAX = 2\n")
+    detour(buggy)
+    buggy.edit("tax.py", "TAX = 3\n")
+    assert numbers(buggy.run("--json").json) == [1]
+
+
+def test_two_defects_of_one_line_stay_two(buggy, model):
+    other = the_bug(claim="A generator has no length", breaks_when="Given a generator, len raises TypeError")
+    model.finds(the_bug(), other)
+    assert numbers(buggy.run("--json").json) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("dismissed", "later", "shown"),
+    [
+        ({}, {"claim": "Nothing to divide by"}, 0),
+        ({"severity": "nit"}, {"severity": "blocking"}, 0),
+        ({"severity": "nit"}, {"claim": "Rounding loses money"}, 1),
+        ({"quote": "", "line": None}, {"quote": "", "line": None, "claim": "Callers need the guard"}, 1),
+    ],
+)
+def test_a_dismissal_hides_other_words_but_not_another_matter(buggy, model, dismissed, later, shown):
+    model.finds(the_bug(**dismissed))
+    buggy.run()
+    buggy.run("dismiss", "1", "--reason", "Intended")
+    model.finds(the_bug(**later))
+    assert len(buggy.run("--json", "--no-cache").json["findings"]) == shown
+
+
+@pytest.mark.parametrize(("path", "line"), [("db.py", 'password = "{}"\n'), ("app.env", "DB_PASSWORD={}\n")])
+def test_dismissing_one_password_lets_no_other_through(repo, model, path, line):
+    repo.edit(path, line.format("localdev" + "4821"))
+    model.finds(finding("db.py", 'password = "MASKED_SECRET"', category="security", claim="A fixed password"))
+    repo.run()
+    repo.run("dismiss", "1", "--reason", "For local tests")
+    assert repo.run("--fail-on", "important").exit_code == 0
+    repo.edit(path, line.format("Pr0dXk29" + "dk3lsPq0"))
+    assert repo.run("--fail-on", "important").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    "files", [{"a.py": f'KEY = "{aws_key()}"\n'}, {".env": "DB_PASSWORD=Xk29" + "dk3lsPq0\n"}]
+)
+def test_a_secret_in_a_commit_is_reported_and_never_called_fixed_while_it_is_there(topic, model, files):
+    topic.commit(files)
+    topic.commit(dict.fromkeys(files, "A=1\n"))
+    assert ["stays in the history" in each["claim"] for each in topic.run(*ON_BRANCH).json["findings"]] == [
+        True
+    ]
+    topic.edit(*files, "A=2\n")
+    topic.git("add", "-A")
+    assert topic.run("--json", "--staged").json["closed"] == []
+
+
+def test_a_secret_that_was_only_moved_is_not_called_fixed(repo, model):
+    repo.edit("a.py", f'A = 1\nKEY = "{aws_key()}"\n')
+    repo.run()
+    repo.edit("a.py", "A = 1\n")
+    repo.edit("b.py", f'B = 1\nKEY = "{aws_key()}"\n')
+    report = repo.run("--json").json
+    assert ([each["file"] for each in report["findings"]], report["closed"]) == (["b.py"], [])

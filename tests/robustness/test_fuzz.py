@@ -7,7 +7,6 @@ import re
 from collections import Counter
 
 import pytest
-from breakswhen.review.merge import merge
 
 from breakswhen.change.patch import open_patch
 from breakswhen.engines import schema
@@ -16,6 +15,7 @@ from breakswhen.findings import History, Review
 from breakswhen.report import json as json_report
 from breakswhen.report import markdown, sarif, terminal
 from breakswhen.review.checks.entries import check
+from breakswhen.review.checks.merge import merge
 from breakswhen.review.checks.places import Code
 from breakswhen.review.rank import rank
 from breakswhen.review.reply import Reply

@@ -63,7 +63,8 @@ def _names_of(path: str) -> set[str]:
     """A file goes by its name, by that without the suffix, and as a package by its folder's."""
     file = PurePosixPath(path)
     folder = file.parent.name if _STANDS_FOR_ITS_FOLDER.fullmatch(file.name) else ""
-    return {file.name, file.stem, folder} - {""}
+    partial = file.stem.removeprefix("_") if file.suffix in (".scss", ".sass") else ""
+    return {file.name, file.stem, folder, partial} - {""}
 
 
 def _lines(path: str, lines: Lines, wanted: set[int]) -> Iterator[tuple[int, str, str]]:

@@ -34,8 +34,23 @@ def continued(job: ReviewJob, line_of_work: str, clone: Git | None, masker: Mask
         folder = job.settings.cache_dir
         return (f"The cache in {folder} cannot be written, so the next review will pay again.",)
 
-    history = replace(stored.load(), mutes=(*job.history.mutes, *own.mutes))
+    earlier = stored.load() or _inherited(job, clone, line_of_work) or History()
+    history = replace(earlier, mutes=(*job.history.mutes, *own.mutes))
     return replace(job, history=history, notes=(*job.notes, *own.problems), save=save)
+
+
+def line_of_work_at(clone: Git, revision: str) -> str:
+    """A branch's work tree, index and commits share one history, so moving work between them is free."""
+    return f"{clone.directory} {clone.attempt('rev-parse', '--symbolic-full-name', revision).stdout!r}"
+
+
+def _inherited(job: ReviewJob, clone: Git | None, line_of_work: str) -> History | None:
+    """A branch that was just started takes along the work, and so the findings, of the one before it."""
+    if not clone or line_of_work != line_of_work_at(clone, "HEAD"):
+        return None
+    if clone.attempt("merge-base", "--is-ancestor", "@{-1}", "HEAD").returncode:
+        return None
+    return LocalHistory(job.settings, line_of_work_at(clone, "@{-1}")).load()
 
 
 def unsettled_base(clone: Git, line_of_work: str) -> str | None:

@@ -280,11 +280,9 @@ class Reviewer:
         refuse_early(policy, untracked, self.sources.settings(policy.settings_file()))
 
     def _line_of_work(self, target: Target | None) -> str:
-        """A branch's work tree, index and commits share one history, so moving work between them is free."""
         if isinstance(target, UnifiedDiff):
             return f"{self.directory} patch"
-        git, head = self.git(), target.head if isinstance(target, CommitRange) else "HEAD"
-        return f"{git.directory} {git.attempt('rev-parse', '--symbolic-full-name', head).stdout!r}"
+        return local.line_of_work_at(self.git(), target.head if isinstance(target, CommitRange) else "HEAD")
 
 
 def _named_keys(sources: Sources) -> list[str]:

@@ -82,6 +82,7 @@ class _StoredFinding(_Schema):
     cwe: int | None = None
     opinions: list[_StoredOpinion] = []
     proof: _StoredProof | None = None
+    fingerprint: str = ""
     causes: list[str] = []
     neighbours: str = ""
     id: str = ""
@@ -96,6 +97,8 @@ class _StoredMute(_Schema):
     at: str = ""
     claim: str = ""
     by_agent: bool = False
+    severity: str | None = None
+    fingerprint: str = ""
 
 
 class _StoredHidden(_Schema):

@@ -17,6 +17,7 @@ from breakswhen.review.unit_review import Reviewed
 from breakswhen.scanners import availability
 from breakswhen.store.cache import digest
 
+_MOST_AWAY = 30
 _SHAPE_A_ROUND = {"context", "evidence_tokens", "agent", "scan", "scanners", "trust_workspace", "ignore"}
 
 
@@ -51,7 +52,10 @@ def advance(
     open_ids = {each.id for each in findings}
     departed = [each for each in plan.followed if each.id not in open_ids]
     fixed = {each for result in results for each in result.fixed}
-    closed = closing.closed(departed, fixed, scans, plan.edits, setup.change)
+    closed = list(closing.closed(departed, findings, fixed, scans, plan.edits, setup.change))
+    # What a model calls fixed is only away while the work tree may still have it.
+    settled = open_ids | {each.finding.id for each in closed} | ({each.id for each in departed} - fixed)
+    away = {each.id: each for each in (*history.away, *history.findings) if each.by_model and each.number}
 
     is_read = bool(setup.panel.models) and all(unit.is_reusable for unit in units)
     overview = combined([result.overview for result in results])
@@ -64,6 +68,7 @@ def advance(
         ),
         lines=line_digests(setup.scope.files) if is_read else history.lines,
         findings=findings,
+        away=tuple(each for each in away.values() if each.id not in settled)[-_MOST_AWAY:],
         past=with_departed(history.past, history.findings, open_ids),
         hidden=tuple(each for result in results for each in result.hidden),
         overview=replace(overview, walkthrough=walkthrough),

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from breakswhen.budget import Usage, estimate_tokens
 from breakswhen.engines import Request
@@ -15,6 +15,7 @@ from breakswhen.review.history.following import Follower
 from breakswhen.review.history.identity import earlier_selves
 from breakswhen.review.history.results import reusable
 from breakswhen.review.prompt import Prompt, Prompter
+from breakswhen.review.rank import muting
 from breakswhen.review.reply import Reply
 from breakswhen.review.setup import Setup
 from breakswhen.review.units import UNIT_TOKENS, split
@@ -71,13 +72,18 @@ def _plan(setup: Setup, history: History, scanned: Scanned, exact: tuple[Finding
     code, prompter = Code(setup.change, setup.scope), Prompter(setup, exact, history.mutes)
     follower, edits = Follower(code), edits_since(history.lines, setup.scope.files)
     followed = follower.follow(history.findings)
-    reused, outdated = [], []
-    for parts in _units(prompter):
-        if result := _stored_result(parts, prompter, history, follower):
-            reused.append(result)
-        else:
-            outdated.append(parts)
-    unsettled = _without(followed, [finding for result in reused for finding in result.findings])
+    followed += _without(follower.returned(history.away), followed)
+    units = _units(prompter)
+    stored = [_stored_result(parts, prompter, history, follower) for parts in units]
+    unsettled = _unsettled(followed, list(filter(None, stored)))
+    if all(stored):  # A result that is older than an open finding says nothing of it.
+        unmuted = [each for each in unsettled if not muting(each, history.mutes)]
+        stored = [
+            None if its else result for result, its in zip(stored, share_out(unmuted, units), strict=True)
+        ]
+    reused = list(filter(None, stored))
+    outdated = [parts for parts, result in zip(units, stored, strict=True) if not result]
+    unsettled = _unsettled(followed, reused)
     prompts = (
         prompter.write(parts, setup.rounds, its, edits)
         for parts, its in zip(outdated, share_out(unsettled, outdated), strict=True)
@@ -105,10 +111,16 @@ def _stored_result(
     )
 
 
-def _without(followed: Sequence[Finding], settled: Sequence[Finding]) -> list[Finding]:
-    """The findings that a model raised and a user saw, but for those that a reused result holds."""
-    known = earlier_selves(settled, followed, is_whole=True)
-    return [each for each in followed if each.by_model and each.number and each not in known]
+def _unsettled(followed: Sequence[Finding], results: Sequence[UnitResult]) -> list[Finding]:
+    """The findings that a model raised and a user saw, but for those that a result holds or calls fixed."""
+    fixed = {each for result in results for each in result.fixed}
+    others = _without(followed, [finding for result in results for finding in result.findings])
+    return [each for each in others if each.by_model and each.number and each.id not in fixed]
+
+
+def _without(findings: Sequence[Finding], known: Sequence[Finding]) -> list[Finding]:
+    repeated = earlier_selves([replace(each, id="") for each in known], findings, is_whole=True)
+    return [each for each in findings if each not in repeated]
 
 
 def share_out(findings: Sequence[Finding], units: Sequence[Parts]) -> list[list[Finding]]:

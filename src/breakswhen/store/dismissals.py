@@ -13,7 +13,6 @@ from pydantic import TypeAdapter
 from breakswhen.change import Change, Git
 from breakswhen.errors import UsageError
 from breakswhen.findings import Finding, Mute, squeeze
-from breakswhen.secrets import MASK
 from breakswhen.store.cache import digest, write_atomically
 from breakswhen.store.clone import clone_folder, lock_clone
 from breakswhen.text import decode
@@ -44,15 +43,14 @@ class Dismissal:
             raise UsageError(f"the reason is longer than {MAX_REASON:,} characters", remedy="shorten it")
         by = git.text("config", "--default=", "user.name")
         at = datetime.now(UTC).isoformat(timespec="seconds")
-        mute = replace(Mute.of(finding, by), reason=reason, at=at, claim=finding.claim, by_agent=by_agent)
+        mute = replace(Mute.of(finding, by), reason=reason, at=at, by_agent=by_agent)
         return cls(mute, finding.number, finding.id)
 
     @property
     def id(self) -> str:
-        """The same for every dismissal of the same code. Its letter keeps it apart from a number."""
+        """The same for every dismissal of the same finding. Its letter keeps it apart from a number."""
         mute = self.mute
-        # Two secrets look alike once masked, so the claim tells them apart.
-        return f"d{digest(mute.file, squeeze(mute.quote), MASK in mute.quote and mute.claim)[:9]}"
+        return f"d{digest(mute.file, squeeze(mute.quote), mute.claim, mute.fingerprint)[:9]}"
 
 
 @dataclass(frozen=True)

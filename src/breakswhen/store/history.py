@@ -15,9 +15,9 @@ class LocalHistory:
     settings: Settings
     line_of_work: str
 
-    def load(self) -> History:
+    def load(self) -> History | None:
         data = Cache(self.settings.cache_dir).get(self._key) if self.settings.cache else None
-        return versioned.load(History, data) or History()
+        return versioned.load(History, data)
 
     def save(self, history: History) -> bool:
         """False if the cache cannot be written. Mutes are left out, since a dismissal can be taken back."""

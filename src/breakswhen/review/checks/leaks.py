@@ -16,6 +16,9 @@ from breakswhen.review.checks.exact import MOST_IN_A_FILE, at_line, exact_findin
 from breakswhen.review.scope import NOT_SEARCHED, Scope, contents
 from breakswhen.secrets import Secret, assigned_secrets, find_secrets
 from breakswhen.settings import Settings
+from breakswhen.store.cache import digest
+
+IN_HISTORY = "secret-in-history"
 
 _LEAK = "anyone who can read the repository or its history uses it; remove it and rotate it"
 _LEAK_IN_HISTORY = "anyone who can read that commit uses it; rotate it, and rewrite the branch without it"
@@ -45,8 +48,8 @@ def leaks(change: Change, scope: Scope, settings: Settings) -> Iterator[Finding]
     for entry, old, new in _read(change, [each for each in entries if is_searched(each.path)]):
         found = list(islice(_added(entry.path, old, new), MOST_IN_A_FILE))
         yield from (_in_file(entry.path, secret, scope) for secret in found)
-        if not found and entry.path not in change.head and _gains_credentials(entry, old, new):
-            yield exact_finding(entry.path, "secret", "credential-file", "The change adds credentials", _LEAK)
+        if not found and entry.path not in change.head and (gained := _gained_credentials(entry, old, new)):
+            yield _leak(entry.path, "credential-file", "The change adds {}", gained, _LEAK)
     yield from islice(_in_history(change, is_searched), MOST_IN_A_FILE)
 
 
@@ -68,21 +71,27 @@ def _added(path: str, old: bytes, new: bytes) -> list[Secret]:
 
 
 def _in_file(path: str, secret: Secret, scope: Scope) -> Finding:
-    finding = exact_finding(path, "secret", "added-secret", f"The change adds {_described(secret)}", _LEAK)
+    finding = _leak(path, "added-secret", "The change adds {}", secret, _LEAK)
     if file := scope.by_path.get(path):
         return at_line(file, secret.line, finding)
     return replace(finding, line=secret.line, end_line=secret.line)
 
 
-def _described(secret: Secret) -> str:
-    return f"{secret.kind} (fingerprint {secret.fingerprint})"
+def _leak(path: str, rule: str, claim: str, secret: Secret, breaks_when: str) -> Finding:
+    claim = claim.format(f"{secret.kind} (fingerprint {secret.fingerprint})")
+    return replace(exact_finding(path, "secret", rule, claim, breaks_when), fingerprint=secret.fingerprint)
 
 
-def _gains_credentials(entry: Entry, old: bytes, new: bytes) -> bool:
+def _gained_credentials(entry: Entry, old: bytes, new: bytes) -> Secret | None:
     """No model reads a file that is named for credentials, so here a value needs no provider's shape."""
     if entry.old and not holds_credentials(entry.old.path):
         old = b""
-    return bool(_credentials(entry.path, new) - _credentials(entry.path, old))
+    return _as_one(_credentials(entry.path, new) - _credentials(entry.path, old))
+
+
+def _as_one(values: set[object]) -> Secret | None:
+    # So short that it cannot confirm a guess at a weak password.
+    return Secret("credentials", 1, digest(sorted(map(str, values)))[:4]) if values else None
 
 
 def _credentials(path: str, data: bytes) -> set[object]:
@@ -99,11 +108,9 @@ def _in_history(change: Change, is_searched: Callable[[str], bool]) -> Iterator[
     versions = {
         entry: commit for entry, commit in _passing_versions(change).items() if is_searched(entry.path)
     }
-    found = [
-        (entry, secret)
-        for entry, _, data in _read(change, list(versions))
-        for secret in _added(entry.path, b"", data)
-    ]
+    found = {
+        entry: values for entry, _, data in _read(change, list(versions)) if (values := _held(entry, data))
+    }
     if not found:
         return
     paths = {entry.path for entry in (*versions, *change.entries)}
@@ -113,14 +120,19 @@ def _in_history(change: Change, is_searched: Callable[[str], bool]) -> Iterator[
         for tree in (change.base, change.head)
         for path in paths & tree.entries.keys()
     ]
-    known = {
-        each.fingerprint for entry, _, data in _read(change, ends) for each in _added(entry.path, b"", data)
-    }
-    for entry, secret in found:
-        if secret.fingerprint not in known:
-            known.add(secret.fingerprint)
-            claim = f"Commit {versions[entry][:10]} adds {_described(secret)}, which stays in the history"
-            yield exact_finding(entry.path, "secret", "secret-in-history", claim, _LEAK_IN_HISTORY)
+    known = {value for entry, _, data in _read(change, ends) for value in _held(entry, data)}
+    for entry, values in found.items():
+        new = {value: token for value, token in values.items() if value not in known}
+        known |= new.keys()
+        claim = f"Commit {versions[entry][:10]} adds {{}}, which stays in the history"
+        for secret in list(filter(None, new.values())) or filter(None, [_as_one(set(new))]):
+            yield _leak(entry.path, IN_HISTORY, claim, secret, _LEAK_IN_HISTORY)
+
+
+def _held(entry: Entry, data: bytes) -> dict[object, Secret | None]:
+    """A file's tokens by their fingerprints and, if it is named for credentials, its other secret values."""
+    values = _credentials(entry.path, data) if holds_credentials(entry.path) else ()
+    return {**dict.fromkeys(values), **{each.fingerprint: each for each in _added(entry.path, b"", data)}}
 
 
 def _passing_versions(change: Change) -> dict[Entry, str]:

@@ -1,15 +1,13 @@
 """Making one finding of several that describe the same defect."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from breakswhen.findings import Finding, Opinion
+from breakswhen.findings import Finding, Opinion, are_alike
 
 # Sources disagree on whether a bug is "logic" or "resource", but hardly on these.
 _KINDS_APART = {"security": 1, "secret": 1, "custom": 2, "style": 3, "requirement": 4, "dependency": 5}
-_ALIKE = 0.4
 
 
 def merge(findings: Iterable[Finding], floor: float) -> list[Finding]:
@@ -42,12 +40,12 @@ def same_defect(one: Finding, other: Finding) -> bool:
         return False
     if one.rule and other.rule and set(one.sources) & set(other.sources):
         return one.rule == other.rule and (one.claim == other.claim or bool(one.line and not one.is_leak))
-    if one.category == other.category == "secret" or same_claim(one, other):
+    if one.category == other.category == "secret" or are_alike(one.claim, other.claim):
         return True
     if not one.quote:
         return False
-    if set(one.sources) & set(other.sources):
-        return one.category == other.category
+    if set(one.sources) & set(other.sources):  # One model can name two defects of one line.
+        return one.category == other.category and are_alike(one.breaks_when, other.breaks_when)
     return _KINDS_APART.get(one.category) == _KINDS_APART.get(other.category)
 
 
@@ -88,9 +86,3 @@ def _span(finding: Finding) -> tuple[int, int]:
     if finding.old_line:
         return finding.old_line, finding.old_line + finding.quote.count("\n")
     return finding.line or 0, finding.end_line or finding.line or 0
-
-
-def same_claim(one: Finding, other: Finding) -> bool:
-    """Whether the two claims share enough words to be one in other words."""
-    ours, theirs = (set(re.findall(r"\w+", each.claim.lower())) for each in (one, other))
-    return len(ours & theirs) >= _ALIKE * max(len(ours | theirs), 1)

@@ -74,13 +74,20 @@ def unverifiable(followed: Sequence[Finding], scans: Sequence[Scan]) -> list[Fin
 
 
 def closed(
-    departed: Sequence[Finding], fixed: Collection[str], scans: Sequence[Scan], edits: Edits, change: Change
+    departed: Sequence[Finding],
+    standing: Sequence[Finding],
+    fixed: Collection[str],
+    scans: Sequence[Scan],
+    edits: Edits,
+    change: Change,
 ) -> Iterator[Closed]:
     """Those of `departed`, whose code is still part of the change, that are known to be fixed or hushed."""
     ran = {SOURCE, *(scan.scanner for scan in scans if scan.status == "ran")}
     gone = [
         each for each in departed if (each.id in fixed if each.by_model else ran.issuperset(each.sources))
     ]
+    leaked = {each.fingerprint for each in standing if each.is_leak} - {""}
+    gone = [each for each in gone if each.fingerprint not in leaked]  # A secret that was moved is still out.
     if gone and not _is_behind_work_tree(change):
         for finding in (each for each in gone if each.number):
             how = "" if finding.by_model else silencing.suppression(finding, edits)

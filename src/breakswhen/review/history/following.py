@@ -9,10 +9,13 @@ from heapq import nsmallest
 from itertools import islice, zip_longest
 
 from breakswhen.change import FileChange, Hunk
+from breakswhen.change.content import unmasked_lines
 from breakswhen.evidence import Parts
 from breakswhen.findings import Finding
 from breakswhen.review.checks.fixes import withhold
+from breakswhen.review.checks.leaks import IN_HISTORY
 from breakswhen.review.checks.places import MAX_QUOTE, Code, Place, hunks_at
+from breakswhen.secrets import MASK
 from breakswhen.store.cache import digest
 
 _MOST_COMPARED = 400
@@ -48,8 +51,18 @@ class Follower:
                 followed.append(self._moved(finding, *found))
         return followed
 
+    def returned(self, away: Sequence[Finding]) -> list[Finding]:
+        """Those of `away` whose very code is part of the change again, at the lines that it has now."""
+        return [
+            self._moved(away[index], path, place)
+            for index, (path, place) in self._places(away).items()
+            if not any(self._new_neighbours(away[index], path, place)[:1])
+        ]
+
     def _has_subject(self, finding: Finding) -> bool:
         """For a finding about a whole file, or about no code at all."""
+        if finding.rule == IN_HISTORY:  # Another target may simply not include that commit.
+            return False
         is_changed = any(entry.path == finding.file for entry in self._code.change.entries)
         return is_changed or finding.category == "requirement"
 
@@ -122,11 +135,22 @@ class Follower:
     def _retied(self, finding: Finding) -> Finding:
         place = Place(finding.line, finding.end_line, finding.quote)
         finding = replace(finding, neighbours=self._neighbours(finding.file, place))
+        if finding.by_model:
+            finding = replace(finding, fingerprint=self._fingerprint(finding))
         file = self._code.scope.by_path.get(finding.file)
         if not (file and finding.in_diff and (hunks := hunks_at(file, finding))):
             return finding
         old, offset = hunks[0].old, max((finding.line or 0) - hunks[0].new.start, 0)
         return replace(finding, causes=(_gap(file, finding.old_line or min(old.start + offset, old.stop)),))
+
+    def _fingerprint(self, finding: Finding) -> str:
+        """Of the unmasked lines, if the quote masks something. It is too short to confirm a guess."""
+        if MASK not in finding.quote or finding.old_line or not finding.line:
+            return ""
+        lines = unmasked_lines(
+            finding.file, self._code.change.head.raw([finding.file]).get(finding.file, b"")
+        )
+        return digest(lines[finding.line - 1 : finding.end_line])[:4]
 
     def _neighbours(self, path: str, place: Place) -> str:
         """A short digest of each of the lines above `place` that are not blank, the nearest first."""

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from breakswhen.findings import Finding, squeeze
-from breakswhen.review.checks.merge import same_claim, same_defect, same_place
+from breakswhen.findings import Finding, are_alike, squeeze
+from breakswhen.review.checks.merge import same_defect, same_place
 from breakswhen.store.cache import digest
 
 _MOST_PAST = 100
@@ -64,7 +64,7 @@ def _with_ids(findings: Sequence[Finding], past: Sequence[Finding], reserved: se
     for finding in findings:
         if not finding.id or finding.id in taken:
             returning = (old for old in past if old.id not in taken and _subject(old) == _subject(finding))
-            if old := max(returning, key=lambda old: same_claim(old, finding), default=None):
+            if old := max(returning, key=lambda old: are_alike(old.claim, finding.claim), default=None):
                 finding = as_before(finding, old)
             else:
                 ids = (digest(*_subject(finding), nth)[:16] for nth in count())

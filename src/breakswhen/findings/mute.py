@@ -1,0 +1,53 @@
+"""A dismissal, and which findings it hides."""
+
+from dataclasses import dataclass, replace
+
+from breakswhen.findings.finding import Finding, Severity, are_alike, squeeze
+
+
+@dataclass(frozen=True)
+class Mute:
+    """A person's decision not to hear about some code again, in whatever words."""
+
+    file: str
+    quote: str
+    """The finding's quote or, where it has none, its rule or category."""
+    by: str = ""
+    reason: str = ""
+    at: str = ""
+    """When, in ISO 8601."""
+    claim: str = ""
+    """What the finding said."""
+    by_agent: bool = False
+    """Whether a coding agent decided, on the user's behalf."""
+    severity: Severity | None = None
+    fingerprint: str = ""
+    """Those of the finding."""
+
+    @classmethod
+    def of(cls, finding: Finding, by: str) -> "Mute":
+        known_by = cls(finding.file, _subject(finding), by, claim=finding.claim)
+        return replace(known_by, severity=finding.severity, fingerprint=finding.fingerprint)
+
+    def covers(self, finding: Finding) -> bool:
+        """Whether `finding` is about the same code, and is not plainly another matter."""
+        ours, theirs = _distinct_lines(self.quote), _distinct_lines(_subject(finding))
+        is_same_code = (
+            self.file == finding.file and bool(ours and theirs) and (ours <= theirs or theirs <= ours)
+        )
+        return is_same_code and self.fingerprint in ("", finding.fingerprint) and self._is_about(finding)
+
+    def _is_about(self, finding: Finding) -> bool:
+        """Other words count as the same matter only at quoted code, and only if they claim no more harm."""
+        if self.claim in ("", finding.claim) or finding.is_leak:
+            return self.claim in ("", finding.claim)
+        is_worse = self.severity is not None and not self.severity.reaches(finding.severity)
+        return are_alike(self.claim, finding.claim) or bool(finding.quote and not is_worse)
+
+
+def _subject(finding: Finding) -> str:
+    return finding.quote or finding.rule or finding.category
+
+
+def _distinct_lines(text: str) -> set[str]:
+    return {squeeze(line) for line in text.split("\n")} - {""}
