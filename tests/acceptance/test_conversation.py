@@ -4,9 +4,10 @@ from datetime import datetime
 
 import pytest
 
+from breakswhen.secrets import Masker
 from support.bot import BEFORE, EMPTY, FAULTY, FEE, REFUND, ZERO, state_of, summaries, summary
 from support.github import GitHub
-from support.model import look
+from support.model import finding, look
 
 
 @pytest.fixture
@@ -262,6 +263,17 @@ def test_mutes_are_learned_in_an_issue_that_people_can_edit(reviewer, pull, gith
     tracker.update(body=body, open=False)
     shop.open_issue(tracker.title, body, author="outsider")
     assert is_raised_later()
+
+
+def test_a_mute_whose_quote_masks_a_secret_is_not_learned(reviewer, github, model):
+    line = f'login("{"ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"}", verify=False)'
+    pull = github.repository().open_pull({"app.py": f"{line}\n"})
+    reviewer.configure(learn=True)
+    model.finds(finding("app.py", Masker().mask(line), claim="The certificate is not checked"))
+    reviewer.act(pull.event())
+    (number,) = (each.number for each in state_of(pull).findings if each.by_model)
+    assert reviewer.is_told(pull, f"@breakswhen ignore {number}") == f"Muted finding {number}."
+    assert pull.repository.issues == [pull]
 
 
 def test_a_tracking_issue_that_cannot_be_written_does_not_block_the_mute(reviewer, pull, github):

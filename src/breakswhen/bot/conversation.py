@@ -93,11 +93,10 @@ def learn(
     tracker: Tracker | None, tags: Tags, outbox: Outbox, number: int, muted: Sequence[tuple[Finding, Mute]]
 ) -> str:
     """Add mutes of pull request `number` to the tracking issue, and return a sentence on how that went."""
-    # Without a quote or a rule, a mute would cover a whole category in that file for ever.
     lines = [
         learning.line(mute, number, with_claim=finding.is_leak or bool(mute.reason))
         for finding, mute in muted
-        if finding.quote or finding.rule
+        if learning.can_name(finding)
     ]
     if not tracker or not lines:
         return ""

@@ -145,7 +145,7 @@ class Verbs:
     def _muting(self, findings: Sequence[Finding], did: str) -> Effect:
         by, at = self.order.comment.author.login, datetime.now(UTC).isoformat(timespec="seconds")
         reason = shorten(self.work.outbox.mask(self.order.command.reason), _LONGEST_REASON)
-        mutes = [replace(Mute.of(each, by), reason=reason, at=at, claim=each.claim) for each in findings]
+        mutes = [replace(Mute.of(each, by), reason=reason, at=at) for each in findings]
         names = ", ".join(f"finding {each.number}" for each in findings)
         reply = f"{did} {names}. {self.learn(list(zip(findings, mutes, strict=True)))}".strip()
         return Effect(reply, lambda state: state.muting(mutes, self.work.settings, at[:10]))

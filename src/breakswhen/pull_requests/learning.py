@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from breakswhen.findings import Mute
+from breakswhen.findings import Finding, Mute
 from breakswhen.forges.base import Tracker
 from breakswhen.forges.values import Issue
 from breakswhen.pull_requests.tags import Tags
@@ -32,6 +32,11 @@ def mutes_in(issue: Issue) -> list[Mute]:
         Mute(_text(file), _text(quote), by, reason=_text(reason), claim=_text(claim))
         for file, quote, by, claim, reason in _LINE.findall(issue.body)
     ]
+
+
+def can_name(finding: Finding) -> bool:
+    """Whether a line would mute this finding alone, not its category or other secrets under the same mask."""
+    return bool(finding.quote or finding.rule) and not (finding.by_model and finding.fingerprint)
 
 
 def line(mute: Mute, number: int, *, with_claim: bool) -> str:
