@@ -67,7 +67,7 @@ def test_a_quota_error_says_how_long_to_wait(model):
 
 def test_a_silent_connection_is_kept_alive(model):
     async def options():
-        async with http.client() as client:
+        async with http.Connector().client() as client:
             response = await client.post(f"{model.url}/unknown", json={})
             connection = response.extensions["network_stream"].get_extra_info("socket")
             asked = (socket.SOL_SOCKET, socket.SO_KEEPALIVE), (socket.IPPROTO_TCP, socket.TCP_KEEPINTVL)

@@ -72,10 +72,10 @@ class Tree:
             self._lines[path] = masked_lines(path, raw[path], self.masker) if is_text else None
         return {path: lines for path in wanted if (lines := self._lines[path]) is not None}
 
-    def lines_from(self, path: str, data: bytes) -> Lines:
-        """The masked lines of a file whose `data` the caller has read. They are kept, as masking is slow."""
+    def lines_from(self, path: str, data: bytes, *, keep: bool = True) -> Lines:
+        """The masked lines of a file whose `data` the caller has read. Masking is slow, hence `keep`."""
         lines = self._lines.get(path) or masked_lines(path, data, self.masker)
-        if not is_binary(data):
+        if keep and not is_binary(data):
             self._lines[path] = lines
         return lines
 

@@ -5,6 +5,7 @@ import ssl
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from typing import Any
 
 import httpx2
@@ -42,13 +43,20 @@ async def _keep_alive(event: str, details: dict[str, Any]) -> None:
                 connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _PROBE_SECONDS)
 
 
-def client() -> httpx2.AsyncClient:
-    """It honours the proxy variables, the system's certificates and `SSL_CERT_FILE`."""
-    try:
-        return _Client(timeout=_TIMEOUT)
-    except (OSError, ValueError, ImportError) as error:
-        remedy = "check SSL_CERT_FILE and the proxy variables"
-        raise UsageError(f"cannot set up a connection: {error}", remedy=remedy) from error
+class Connector:
+    """Makes an engine's clients. They share the certificates, which are slow to load."""
+
+    def client(self) -> httpx2.AsyncClient:
+        """It honours the proxy variables, the system's certificates and `SSL_CERT_FILE`."""
+        try:
+            return _Client(timeout=_TIMEOUT, verify=self._tls)
+        except (OSError, ValueError, ImportError) as error:
+            remedy = "check SSL_CERT_FILE and the proxy variables"
+            raise UsageError(f"cannot set up a connection: {error}", remedy=remedy) from error
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        return httpx2.create_ssl_context()
 
 
 def retry_after(response: httpx2.Response) -> float | None:

@@ -2,9 +2,10 @@
 
 import posixpath
 import re
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -18,7 +19,7 @@ from breakswhen.errors import Error
 from breakswhen.evidence.history import line_history
 from breakswhen.evidence.listing import context_row, diff_alone, header, unnumbered, visible
 from breakswhen.evidence.readable import Readable
-from breakswhen.evidence.search import PatternError, Searcher
+from breakswhen.evidence.search import PatternError, Query, Searcher
 from breakswhen.evidence.source import Source
 from breakswhen.findings import Look, Observation
 from breakswhen.store.cache import digest
@@ -29,6 +30,7 @@ _MOST_BYTES = 12_000
 _MOST_NAMES = 80
 _LONGEST_REQUEST = 1_000
 _LONGEST_TITLE = 300
+_SECONDS_TO_SEND = 1
 _READ_DIGEST = re.compile(r"(\^?)(\d+)(\$?):(\w+):(\w+)")
 """Whether a read began at the top, its length, whether it reached the end, its first line, all its lines."""
 
@@ -59,7 +61,32 @@ class Looker:
 
     def show(self, looks: Sequence[Look]) -> list[str]:
         """One text for each look. A mistaken look gets a sentence that says what is wrong."""
+        self.expect(looks)
         return [self._text(look, self._view(look)) for look in looks]
+
+    def expect(self, looks: Iterable[Look]) -> None:
+        """Say which looks may follow, so that one pass over the tree serves all of their searches."""
+        for look in looks:
+            if look.kind == "search" and look not in self._views:
+                with suppress(_BadLookError, Error):
+                    self._searcher.expect(self._query(_checked(look)))
+
+    @contextmanager
+    def preparing(self) -> Iterator[None]:
+        """Unpack the tree for searches while a model thinks, after a pause for its request to go out."""
+        stop = threading.Event()
+
+        def prepare() -> None:
+            with suppress(OSError, Error):  # A search meets it again, and reports it.
+                if not stop.wait(_SECONDS_TO_SEND):
+                    self._searcher.prepare(self._readable.searched(""), stop)
+
+        (thread := threading.Thread(target=prepare, daemon=True)).start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
 
     def observe(self, looks: Sequence[Look]) -> tuple[Observation, ...]:
         """What `looks` show, for `still_holds`. Reads that touch are joined, so no line can come between."""
@@ -102,16 +129,12 @@ class Looker:
     def _view(self, look: Look) -> _View:
         if look not in self._views:
             try:
-                self._views[look] = self._answer(replace(look, path=_normal(look.path)))
+                self._views[look] = self._answer(_checked(look))
             except (_BadLookError, Error) as error:
                 self._views[look] = _View([visible(self._change.head.masker.mask(str(error)))])
         return self._views[look]
 
     def _answer(self, look: Look) -> _View:
-        if len(look.path) + len(look.pattern) > _LONGEST_REQUEST:
-            raise _BadLookError("The path or the pattern is too long.")
-        if look.end and look.end < max(look.start or 1, 1):
-            raise _BadLookError("`end` is before `start`. Both are line numbers.")
         if look.kind in ("read", "read_before"):
             return self._read(look)
         answers = {"search": self._search, "list": self._list, "diff": self._diff, "history": self._history}
@@ -162,15 +185,18 @@ class Looker:
         return {entry.path: entry.sides[0].path for entry in self._change.entries}
 
     def _search(self, look: Look) -> list[str]:
+        rows = self._searcher.search(self._query(look))
+        return [*rows, "... only the lines in the patch are known"] if self._change.excerpts else rows
+
+    def _query(self, look: Look) -> Query:
         if not look.pattern:
             raise _BadLookError("A search needs a `pattern`.")
         if not (paths := self._readable.searched(look.path)):
             raise _BadLookError("No readable file is under that path. Leave it empty to search all.")
         try:
-            rows = self._searcher.search(look.pattern, paths)
+            return Query.of(look.pattern, paths)
         except PatternError as error:
             raise _BadLookError(f"That is not an RE2 pattern: {error}") from error
-        return [*rows, "... only the lines in the patch are known"] if self._change.excerpts else rows
 
     def _list(self, look: Look) -> list[str]:
         if not (paths := self._readable.under(look.path)):
@@ -210,6 +236,15 @@ class Looker:
             raise _BadLookError("Earlier versions of that file are withheld.")
         rows = list(line_history(change.git, change.base_commit, path, lines, change.base.masker))
         return rows or ["No earlier commit for those lines was found in this clone."]
+
+
+def _checked(look: Look) -> Look:
+    look = replace(look, path=_normal(look.path))
+    if len(look.path) + len(look.pattern) > _LONGEST_REQUEST:
+        raise _BadLookError("The path or the pattern is too long.")
+    if look.end and look.end < max(look.start or 1, 1):
+        raise _BadLookError("`end` is before `start`. Both are line numbers.")
+    return look
 
 
 def _normal(path: str) -> str:

@@ -1,6 +1,6 @@
 """Which files of a change's two trees a model may ask for."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from functools import cached_property
 
 from breakswhen.change import Change
@@ -13,6 +13,7 @@ class Readable:
     def __init__(self, change: Change, ignore: Sequence[str]) -> None:
         self._change = change
         self._ignored = globs(ignore)
+        self._searched: dict[str, frozenset[str]] = {}
 
     def allows(self, path: str) -> bool:
         return not (self._is_credentials(path) or self._ignored.match_file(path) or path in self._renamed)
@@ -35,10 +36,12 @@ class Readable:
         named = [path for path in self.paths if path == scope or path.startswith(f"{scope}/")]
         return named or list(globs([scope]).match_files(self.paths))
 
-    def searched(self, scope: str) -> Set[str]:
+    def searched(self, scope: str) -> frozenset[str]:
         """Vendored files, lockfiles and the like count only if `scope` has no others."""
-        paths = self.under(scope)
-        return self._own.intersection(paths) or set(paths)
+        if scope not in self._searched:
+            paths = self.under(scope)
+            self._searched[scope] = frozenset(self._own.intersection(paths) or paths)
+        return self._searched[scope]
 
     @cached_property
     def _own(self) -> set[str]:

@@ -1,9 +1,11 @@
 """Searching a tree with a regular expression, so that no answer depends on a masked value."""
 
 import re
-from collections.abc import Iterator, Sequence, Set
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import re2
 
@@ -11,8 +13,8 @@ from breakswhen.change import Tree
 from breakswhen.change.exclusions import kind_by_name
 from breakswhen.evidence.languages import is_supporting
 from breakswhen.evidence.listing import visible
-from breakswhen.evidence.plain_text import PlainText
 from breakswhen.evidence.source import Source
+from breakswhen.evidence.unpacked import UnpackedTree
 from breakswhen.secrets import MASK
 
 _MOST_COUNTED = 200
@@ -20,77 +22,143 @@ _MOST_SHOWN = 30
 _FEWEST_SHOWN_OF_A_FILE = 3
 _MOST_NAMED = 12
 _WIDTH = 160
-_FILES_AT_ONCE = 20
+_READERS = 3
+_MEMORY_OF_A_PASS = 32 << 20
 
 _SINGLE_LINE_FLAG = re.compile(r"\(\?[a-zA-Z]*-[a-zA-Z]*m")
 
-_Hits = dict[Source, list[int]]
+_Hits = dict[str, list[int]]
 
 
 class PatternError(Exception):
     """RE2 refuses a pattern."""
 
 
+class Query(NamedTuple):
+    """A pattern that RE2 accepts, and the files to search."""
+
+    pattern: bytes
+    paths: frozenset[str]
+
+    @classmethod
+    def of(cls, pattern: str, paths: frozenset[str]) -> "Query":
+        # A file is searched as one text, so an anchor must mean the end of a line.
+        if _SINGLE_LINE_FLAG.search(pattern):
+            raise PatternError("the flag `m` cannot be turned off")
+        by_line = re.sub(r"\\.", lambda match: {r"\A": "^", r"\z": "$"}.get(match[0], match[0]), pattern)
+        try:
+            return cls(re2.compile(f"(?m){by_line}".encode(errors="replace"), _options()).pattern, paths)
+        except re2.error as error:
+            raise PatternError(error.args[0].decode(errors="replace")) from error
+
+
 class Searcher:
-    """Masking a whole tree would take seconds, so its plain text says which files are worth masking."""
+    """Masking a whole tree would take seconds, so its unmasked text says which files are worth masking."""
 
     def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        self._text = PlainText(tree)
+        self._files = UnpackedTree(tree)
+        self._lock = threading.Lock()
+        self._expected: list[Query] = []
+        self._candidates: dict[Query, list[str]] = {}
 
-    def search(self, pattern: str, paths: Set[str]) -> list[str]:
-        """The rows that show the matching lines of `paths`, with shipped code first."""
-        regex = _compiled(pattern)
-        candidates = sorted(self._text.matching(regex, paths) & paths, key=_rank)
-        rows = list(_rows(self._hits(regex, candidates), regex))
-        if skipped := len(paths - self._text.loaded):
+    def prepare(self, paths: frozenset[str], stop: threading.Event) -> None:
+        """Unpack `paths` before they are searched, until `stop` is set."""
+        with self._lock:
+            batches = self._files.batches(paths)
+        for batch in batches:
+            with self._lock:
+                if stop.is_set():
+                    return
+                self._files.unpack(batch)
+
+    def expect(self, query: Query) -> None:
+        """Have the next pass over the files serve `query` too. A pass takes as long for one as for many."""
+        self._expected.append(query)
+
+    def search(self, query: Query) -> list[str]:
+        """The rows that show the matching lines, with shipped code first."""
+        with self._lock:
+            if query not in self._candidates:
+                expected = [self._expected.pop() for _ in range(len(self._expected))]
+                self._candidates |= self._candidates_for({query, *expected}.difference(self._candidates))
+            skipped = len(query.paths - self._files.paths)
+        regex = re2.compile(query.pattern, _options())
+        rows = list(_rows(self._hits(regex, self._candidates[query]), regex, self._source))
+        if skipped:
             rows.append(f"... {skipped} files were not searched: too large, or missing from this clone")
         return rows
+
+    def _candidates_for(self, queries: Iterable[Query]) -> dict[Query, list[str]]:
+        found: dict[Query, list[str]] = {query: [] for query in queries}
+        paths = frozenset[str]().union(*{query.paths for query in found})
+        with ThreadPoolExecutor(_READERS) as pool:
+            list(pool.map(self._files.unpack, self._files.batches(paths)))
+        may_match = _sieve(list(found))
+        for path, text in self._files.unmasked(paths):
+            for query in may_match(text):
+                if path in query.paths:
+                    found[query].append(path)
+        return found
 
     def _hits(self, regex: Any, candidates: list[str]) -> _Hits:
         """Even the number of `candidates` tells of unmasked text, so only confirmed hits are counted."""
         hits: _Hits = {}
         room = _MOST_COUNTED
-        for start in range(0, len(candidates), _FILES_AT_ONCE):
-            for path, lines in self._tree.read(candidates[start : start + _FILES_AT_ONCE]).items():
-                if found := list(_matching_lines(regex, lines, room)):
-                    hits[Source(path, lines)] = found
-                    if not (room := room - len(found)):
-                        return hits
+        for path in sorted(candidates, key=_rank):
+            if found := list(_matching_lines(regex, self._files.masked(path), room)):
+                hits[path] = found
+                if not (room := room - len(found)):
+                    break
         return hits
+
+    def _source(self, path: str) -> Source:
+        return Source(path, self._files.masked(path).decode().split("\n")[:-1])
 
 
 def _rank(path: str) -> tuple[bool, bool, str]:
     return bool(kind_by_name(path)), is_supporting(path), path
 
 
-def _compiled(pattern: str) -> Any:
+def _options() -> Any:
     options = re2.Options()
     options.log_errors = False
     options.never_capture = options.never_nl = True
-    # Many files are searched as one text, so an anchor must mean the end of a line.
-    if _SINGLE_LINE_FLAG.search(pattern):
-        raise PatternError("the flag `m` cannot be turned off")
-    by_line = re.sub(r"\\.", lambda match: {r"\A": "^", r"\z": "$"}.get(match[0], match[0]), pattern)
+    return options
+
+
+def _sieve(queries: Sequence[Query]) -> Callable[[bytes], Sequence[Query]]:
+    """Tells which of `queries` match a text. Where RE2 runs out of memory, any of them may."""
+    options = _options()
+    options.max_mem = _MEMORY_OF_A_PASS
+    patterns = re2.Set.SearchSet(options)
     try:
-        return re2.compile(f"(?m){by_line}".encode(errors="replace"), options)
-    except re2.error as error:
-        raise PatternError(error.args[0].decode(errors="replace")) from error
+        # RE2 reports a failure as "no match", which a last pattern that matches every text gives away.
+        for pattern in (*(query.pattern for query in queries), rb"\A"):
+            patterns.Add(pattern)
+        patterns.Compile()
+    except re2.error:
+        return lambda _: queries
+
+    def may_match(text: bytes) -> Sequence[Query]:
+        indexes = patterns.Match(text)
+        return [queries[index] for index in indexes if index < len(queries)] if indexes else queries
+
+    return may_match
 
 
-def _matching_lines(regex: Any, lines: Sequence[str], most: int) -> Iterator[int]:
-    text, position, number = "\n".join([*lines, ""]).encode(errors="replace"), 0, 0
-    while most and (match := regex.search(text, position)) and match.start() < len(text):
-        end = text.index(b"\n", match.start()) + 1
-        number, position = number + text.count(b"\n", position, end), end
-        if _matches_between_masks(regex, lines[number - 1]):
+def _matching_lines(regex: Any, text: bytes, most: int) -> Iterator[int]:
+    position = number = 0
+    while most and (match := regex.search(text, position)) and (at := match.start()) < len(text):
+        start, end = text.rfind(b"\n", 0, at) + 1, text.index(b"\n", at)
+        number, position = number + text.count(b"\n", position, start) + 1, end + 1
+        if _matches_between_masks(regex, text[start:end]):
             most -= 1
             yield number
 
 
-def _matches_between_masks(regex: Any, line: str) -> bool:
+def _matches_between_masks(regex: Any, line: bytes) -> bool:
     """Whether `line` matches whatever its masks hide. Else `MASK|guess` would show if the guess is right."""
-    pieces = line.encode(errors="replace").split(MASK.encode())
+    pieces = line.split(MASK.encode())
     unknown = (b"a", b"-")  # A word boundary tells these two apart, and nothing else sees past a piece.
     for index, piece in enumerate(pieces):
         edges = product(unknown if index else (b"",), unknown if index < len(pieces) - 1 else (b"",))
@@ -99,20 +167,20 @@ def _matches_between_masks(regex: Any, line: str) -> bool:
     return False
 
 
-def _rows(hits: _Hits, regex: Any) -> Iterator[str]:
+def _rows(hits: _Hits, regex: Any, source_of: Callable[[str], Source]) -> Iterator[str]:
     """Each file shows a few hits before any shows many."""
     total = sum(map(len, hits.values()))
     shares = range(_MOST_SHOWN, _FEWEST_SHOWN_OF_A_FILE, -1)
     fitting = (n for n in shares if sum(min(len(lines), n) for lines in hits.values()) <= _MOST_SHOWN)
     share, room, unshown = next(fitting, _FEWEST_SHOWN_OF_A_FILE), _MOST_SHOWN, []
-    for source, lines in hits.items():
+    for path, lines in hits.items():
         if shown := lines[: min(share, room)]:
             room -= len(shown)
             more = f" ({len(lines) - len(shown)} more)" if shown != lines else ""
-            yield visible(f"in {source.path}{more}:")
-            yield from _file_rows(source, shown, regex)
+            yield visible(f"in {path}{more}:")
+            yield from _file_rows(source_of(path), shown, regex)
         else:
-            unshown.append(f"{source.path} ({len(lines)})")
+            unshown.append(f"{path} ({len(lines)})")
     if not total:
         yield "No match."
     elif rest := total - _MOST_SHOWN + room:

@@ -7,7 +7,7 @@ that matters, and it also serves files that have no grammar.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cache, cached_property
+from functools import cached_property
 
 from breakswhen.change.content import Lines
 from breakswhen.evidence.languages import language_for
@@ -33,7 +33,7 @@ class Source:
         self.language = language_for(path)
         self._comments = self.language.comments if self.language else ("#", "//")
         self._is_c = bool(self.language and self.language.family == "c")
-        self._depth = cache(self._indentation)
+        self._depths: dict[int, int | None] = {}
 
     def __getitem__(self, number: int) -> str:
         return self.lines[number - 1]
@@ -155,6 +155,11 @@ class Source:
     def _introduces(self, line: str) -> bool:
         text = line.strip()
         return text == "*" or text.startswith(("@", "#[", *self._comments))
+
+    def _depth(self, number: int) -> int | None:
+        if number not in self._depths:
+            self._depths[number] = self._indentation(number)
+        return self._depths[number]
 
     def _indentation(self, number: int) -> int | None:
         """None where it says nothing about structure."""

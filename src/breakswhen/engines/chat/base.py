@@ -20,11 +20,13 @@ def chat_messages(turn: Turn, *, state_schema: bool) -> list[dict[str, Any]]:
     return [{"role": "system", "content": system}, *said]
 
 
-async def post(url: str, body: Mapping[str, Any], key: str | None) -> httpx2.Response:
+async def post(
+    connector: http.Connector, url: str, body: Mapping[str, Any], key: str | None
+) -> httpx2.Response:
     """The whole response, streamed or not. An error status is raised as what it means."""
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     try:
-        async with http.client() as client:
+        async with connector.client() as client:
             response = await client.post(url, json=body, headers=headers, follow_redirects=True)
     except httpx2.RequestError as error:
         raise http.broken(error) from error

@@ -12,6 +12,7 @@ from breakswhen.budget import Usage
 from breakswhen.engines import faults
 from breakswhen.engines.chat.base import chat_messages, post, reading
 from breakswhen.engines.engine import Completion, Failure, Turn
+from breakswhen.engines.http import Connector
 from breakswhen.engines.providers import Endpoint
 from breakswhen.settings import Settings
 
@@ -31,12 +32,13 @@ class Compatible:
     endpoint: Endpoint
     settings: Settings
     environ: Mapping[str, str]
+    _connector: Connector = field(default_factory=Connector)
     refused: frozenset[str] = field(default_factory=frozenset)
 
     async def send(self, turn: Turn, allowance: Usage) -> Completion:
         left_out, url = self.refused, f"{self.endpoint.url}/chat/completions"
         try:
-            response = await post(url, self._body(turn, allowance), self.endpoint.key)
+            response = await post(self._connector, url, self._body(turn, allowance), self.endpoint.key)
         except Failure as failure:
             named = {name for name, refusal in _REFUSALS.items() if re.search(refusal, failure.body)}
             if failure.status not in (400, 422) or named <= left_out:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
@@ -11,6 +11,7 @@ from breakswhen.budget import Usage
 from breakswhen.engines import faults
 from breakswhen.engines.chat.base import chat_messages, post, reading
 from breakswhen.engines.engine import Completion, Failure, Turn
+from breakswhen.engines.http import Connector
 from breakswhen.engines.providers import Endpoint
 from breakswhen.engines.request import TooLong
 from breakswhen.errors import UsageError
@@ -27,12 +28,15 @@ class Ollama:
     endpoint: Endpoint
     settings: Settings
     environ: Mapping[str, str]
+    _connector: Connector = field(default_factory=Connector)
     bytes_per_token: int = 2
 
     async def send(self, turn: Turn, allowance: Usage) -> Completion:
         generous = self.bytes_per_token == 1
         try:
-            response = await post(f"{self._root()}/api/chat", self._body(turn, allowance), self.endpoint.key)
+            response = await post(
+                self._connector, f"{self._root()}/api/chat", self._body(turn, allowance), self.endpoint.key
+            )
             with reading("Ollama's"):
                 return _completion([json.loads(line) for line in response.content.splitlines() if line])
         except httpx2.InvalidURL as error:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 import httpx2
@@ -27,6 +27,7 @@ class LibraryEngine(ABC):
     endpoint: Endpoint
     settings: Settings
     environ: Mapping[str, str]
+    _connector: http.Connector = field(default_factory=http.Connector)
 
     @abstractmethod
     def connect(self, client: httpx2.AsyncClient) -> Model: ...
@@ -37,7 +38,7 @@ class LibraryEngine(ABC):
 
     async def send(self, turn: Turn, allowance: Usage) -> Completion:
         try:
-            async with http.client() as client:
+            async with self._connector.client() as client:
                 return _completion(await self._request(self.connect(client), turn, allowance))
         except exceptions.ModelAPIError as error:
             raise self.failure(error) from error
