@@ -11,7 +11,7 @@ from breakswhen.daemon import pulls
 from breakswhen.daemon.database import Database, Transaction
 from breakswhen.daemon.jobs import Job, Queue
 from breakswhen.daemon.logs import storable
-from breakswhen.daemon.sites import Site
+from breakswhen.daemon.sites import WatchedSite
 from breakswhen.errors import Error
 from breakswhen.forges.base import Poller
 from breakswhen.forges.table import settings_of
@@ -45,7 +45,7 @@ class Feed:
 class Feeds:
     """Reads one site's feeds. A watermark moves in the transaction that stores its jobs, so none is lost."""
 
-    site: Site
+    site: WatchedSite
     database: Database
     queue: Queue
     settings: Settings

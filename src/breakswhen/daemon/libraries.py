@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from breakswhen.budget import estimate_tokens
-from breakswhen.daemon.sites import Site, qualified
+from breakswhen.daemon.sites import WatchedSite, qualified
 from breakswhen.errors import UsageError
 from breakswhen.settings.daemon import Daemon
 from breakswhen.text import decode
@@ -13,7 +13,7 @@ Library = Mapping[str, str]
 """The text of each guideline file, by its name."""
 
 
-def load_libraries(settings: Daemon, sites: Sequence[Site]) -> dict[str, Library]:
+def load_libraries(settings: Daemon, sites: Sequence[WatchedSite]) -> dict[str, Library]:
     """By each repository's qualified name. Too much is refused, as a cut could drop a rule that matters."""
     files = _read(settings.guidelines_dir) if settings.guidelines_dir else {}
     libraries = {
@@ -31,7 +31,7 @@ def load_libraries(settings: Daemon, sites: Sequence[Site]) -> dict[str, Library
     return libraries
 
 
-def _applying_to(site: Site, repository: str, files: Library) -> Library:
+def _applying_to(site: WatchedSite, repository: str, files: Library) -> Library:
     """As in the settings, a name without a host is on GitHub."""
     hosts = (site.host, "") if site.kind == "github" else (site.host,)
     folders = {folder for host in hosts for folder in PurePosixPath(host, repository, "file").parents}

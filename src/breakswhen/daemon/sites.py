@@ -9,7 +9,7 @@ from breakswhen.settings import Settings
 
 
 @dataclass(frozen=True)
-class Site:
+class WatchedSite:
     """One forge's server. The names of repositories and the ids of accounts are unique only within it."""
 
     kind: str
@@ -17,12 +17,12 @@ class Site:
     repositories: tuple[str, ...]
 
 
-def watched(settings: Settings) -> list[Site]:
+def watched(settings: Settings) -> list[WatchedSite]:
     names: dict[str, set[str]] = defaultdict(set)
     for text in settings.daemon.repositories:
         address = locate_repository(text, settings)
         names[address.kind].add(address.repository)
-    return [Site(kind, host_of(kind, settings), tuple(sorted(each))) for kind, each in names.items()]
+    return [WatchedSite(kind, host_of(kind, settings), tuple(sorted(each))) for kind, each in names.items()]
 
 
 def qualified(host: str, name: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from breakswhen.budget import Usage
 from breakswhen.daemon import windows
-from breakswhen.daemon.sites import Site
+from breakswhen.daemon.sites import WatchedSite
 from breakswhen.engines import Gateway, Request
 from breakswhen.errors import UsageError
 from breakswhen.forges.table import settings_of
@@ -18,7 +18,7 @@ _WHERE_IDS_ARE = {
 }
 
 
-def check(settings: Settings, sites: Sequence[Site], gateway: Gateway) -> None:
+def check(settings: Settings, sites: Sequence[WatchedSite], gateway: Gateway) -> None:
     if not sites:
         raise UsageError("there is nothing to watch", remedy='set `daemon.repositories = ["OWNER/NAME"]`')
     for site in sites:
