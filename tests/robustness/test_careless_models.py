@@ -62,9 +62,10 @@ def test_a_way_of_saying_no_fix_is_not_applied(repo, model, fix):
         WHOLE.replace("}]", "},]"),
         f'<think>\n{{"findings": []}}\n</think>\n{WHOLE}',
         f"{WHOLE}\nI hope that {{this}} helps!",
+        WHOLE.replace("}]", '}], "findings": []'),
         "I cannot review this code.",
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_no_form_of_reply_turns_a_defect_into_a_pass(shop, model, reply):
     model.replies_with(reply)

@@ -4,7 +4,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from typing import Literal
 
@@ -70,8 +70,8 @@ class FileChange:
     """A changed text file, with the masked lines of both sides."""
 
     entry: Entry
-    old: Lines
-    new: Lines
+    old: Lines = field(repr=False)
+    new: Lines = field(repr=False)
     hunks: tuple[Hunk, ...]
     remarks: tuple[str, ...] = ()
     """What the lines do not show, such as a new mode or new line endings."""

@@ -72,9 +72,14 @@ class Tree:
             self._lines[path] = masked_lines(path, raw[path], self.masker) if is_text else None
         return {path: lines for path in wanted if (lines := self._lines[path]) is not None}
 
-    def lines_from(self, path: str, data: bytes, *, keep: bool = True) -> Lines:
-        """The masked lines of a file whose `data` the caller has read. Masking is slow, hence `keep`."""
+    def lines_from(self, path: str, data: bytes, *, like: Lines = (), keep: bool = True) -> Lines:
+        """The masked lines of a file whose `data` the caller has read. Masking is slow, hence `keep`.
+
+        Lines that are also in `like`, another version of the file, take no more memory.
+        """
         lines = self._lines.get(path) or masked_lines(path, data, self.masker)
+        if like:
+            lines = tuple(map(dict(zip(like, like, strict=True)).setdefault, lines, lines))
         if keep and not is_binary(data):
             self._lines[path] = lines
         return lines

@@ -15,6 +15,7 @@ from breakswhen.budget import Usage, estimate_tokens
 from breakswhen.engines.looks import how_to_look, with_looks
 from breakswhen.engines.request import ModelError, Request
 from breakswhen.engines.schema import strict_schema
+from breakswhen.store.cache import digest
 
 NOTHING = Usage()
 
@@ -71,6 +72,10 @@ class MaskedRequest:
     def content(self) -> tuple[object, ...]:
         """What a stored reply is keyed by: everything but the date."""
         return self.instructions, self.input, self.task, self.schema, self.export_id
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.content)
 
 
 def as_text(request: Request[Any]) -> str:

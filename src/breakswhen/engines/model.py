@@ -11,7 +11,6 @@ from breakswhen.engines.loop import LookLoop
 from breakswhen.engines.request import Answer, ReplyT, Request
 from breakswhen.engines.turns import Responder
 from breakswhen.errors import UsageError
-from breakswhen.store.cache import digest
 
 
 class Model:
@@ -37,7 +36,7 @@ class Model:
 
     def estimate(self, request: Request[ReplyT]) -> Usage:
         """What `request` would typically use, looks included."""
-        return self._client.pricing.typical(self._prompt(request))
+        return self._client.pricing.typical(MaskedRequest.of(request, mask=str))
 
     def least_reservation(self, request: Request[ReplyT]) -> Usage:
         """What the caps must have left for `request` to be sent at all."""
@@ -66,12 +65,12 @@ class Model:
         )
         loop = LookLoop(request, self._responder, self._client.pricing, self._state)
         answer = await loop.run(prompt, slot or nullcontext())
-        self._answered[digest(prompt.content)] = loop.answered
+        self._answered[prompt.fingerprint] = loop.answered
         return answer
 
     def forget(self, request: Request[ReplyT]) -> None:
         """Drop the stored answer to `request`, which proved to be of no use, so that a rerun asks again."""
-        for turn in self._answered.pop(digest(self._prompt(request).content), ()):
+        for turn in self._answered.pop(self._prompt(request).fingerprint, ()):
             self._responder.forget(turn)
 
     def _prompt(self, request: Request[ReplyT]) -> MaskedRequest:

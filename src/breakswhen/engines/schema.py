@@ -45,13 +45,19 @@ def extract(text: str, masker: Masker) -> str:
         end = candidate.rfind("}") + 1
         if (opening := _OPENING.search(candidate)) and not _THOUGHTS_CLOSE.search(candidate, end):
             try:
+                fields = json.loads(candidate[opening.end() : end], strict=False, object_pairs_hook=_unique)
                 # Masked after decoding: an escape could hide a secret, and a mask could break an escape.
-                return json.dumps(
-                    masker.mask_within(json.loads(candidate[opening.end() : end], strict=False))
-                )
-            except (ValueError, RecursionError):
-                problem = "is not valid JSON"
+                return json.dumps(masker.mask_within(fields))
+            except (ValueError, RecursionError) as error:
+                problem = str(error) if isinstance(error, Unusable) else "is not valid JSON"
     raise Unusable(problem)
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Otherwise the last value would win, and an empty list could replace the findings."""
+    if len(fields := dict(pairs)) < len(pairs):
+        raise Unusable("has a key twice")
+    return fields
 
 
 def _after_thoughts(text: str) -> Iterator[str]:

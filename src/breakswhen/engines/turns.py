@@ -64,7 +64,7 @@ class Responder:
     def _key(self, turn: Turn) -> str:
         """A reply is stored as if it had come at the first try, so corrections are no part of the key."""
         said = [message.text for message in turn.messages if not message.correction]
-        return digest("reply", _FORMAT, self.key, turn.prompt.content, said)
+        return digest("reply", _FORMAT, self.key, turn.prompt.fingerprint, said)
 
     def _stored(self, turn: Turn) -> bytes:
         return (self._store and self._store.get(self._key(turn))) or b""

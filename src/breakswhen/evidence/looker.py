@@ -107,6 +107,7 @@ class Looker:
     def still_holds(self, observations: Iterable[Observation]) -> bool:
         """Whether this change shows the same as was observed, wherever the lines now stand."""
         reads_first = sorted(observations, key=lambda each: each.look.kind in ("search", "history"))
+        self.expect(each.look for each in reads_first)
         return all(map(self._holds, reads_first))
 
     def export(self) -> AbstractContextManager[Path]:

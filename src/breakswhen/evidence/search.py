@@ -18,6 +18,7 @@ from breakswhen.evidence.unpacked import UnpackedTree
 from breakswhen.secrets import MASK
 
 _MOST_COUNTED = 200
+_MOST_FILES_COUNTED = 25
 _MOST_SHOWN = 30
 _FEWEST_SHOWN_OF_A_FILE = 3
 _MOST_NAMED = 12
@@ -107,7 +108,7 @@ class Searcher:
         for path in sorted(candidates, key=_rank):
             if found := list(_matching_lines(regex, self._files.masked(path), room)):
                 hits[path] = found
-                if not (room := room - len(found)):
+                if not (room := room - len(found)) or len(hits) == _MOST_FILES_COUNTED:
                     break
         return hits
 
@@ -184,7 +185,7 @@ def _rows(hits: _Hits, regex: Any, source_of: Callable[[str], Source]) -> Iterat
     if not total:
         yield "No match."
     elif rest := total - _MOST_SHOWN + room:
-        count = f"{rest} or more" if total == _MOST_COUNTED else rest
+        count = f"{rest} or more" if total == _MOST_COUNTED or len(hits) == _MOST_FILES_COUNTED else rest
         names = f", also in {', '.join(unshown[:_MOST_NAMED])}" if unshown else ""
         yield visible(f"... {count} matches are not shown{names}. Narrow the pattern or the path.")
 

@@ -40,6 +40,7 @@ NOT_SEARCHED = (IGNORED, NOT_IN_PATHS, "vendored", "binary", "submodule", "symbo
 MAX_TEXT_BYTES = 200_000_000
 
 _FILES_IN_MEMORY = 1_000
+_BYTES_IN_MEMORY = 2_000_000
 _SPLIT = "split it into smaller changes, or add globs to `ignore`"
 _OTHER_CODE = re.compile(r"(?i)(?:\.(?:sql|psm?1|bat|cmd|vbs?|reg)|requirements[^/]*\.txt)\Z")
 _UNMARKED_UTF_16 = re.compile(rb"[^\x01-\x08\x0e-\x1a]*?(?:[\t-~]\0){8}[^\x01-\x08\x0e-\x1a]*+")
@@ -203,7 +204,7 @@ def contents(change: Change, entries: Sequence[Entry]) -> Iterator[tuple[Entry, 
                 else Coverage(entry.path, "unreviewed", TOO_LARGE),
             )
         else:
-            if (load := load + size) > MAX_FILE_BYTES or len(batches[-1]) == _FILES_IN_MEMORY:
+            if (load := load + size) > _BYTES_IN_MEMORY or len(batches[-1]) == _FILES_IN_MEMORY:
                 batches.append([])
                 load = size
             batches[-1].append(entry)
@@ -236,7 +237,7 @@ def _files(
     replaced = {each.path for each in change.entries if each.new and each.new.mode not in REGULAR_MODES}
     for entry, (old, new) in texts.items():
         before = change.base.lines_from(entry.old.path, old) if entry.old else ()
-        after = change.head.lines_from(entry.path, new) if entry.new else ()
+        after = change.head.lines_from(entry.path, new, like=before) if entry.new else ()
         remarks = ["a link or a submodule takes its place"] if entry.path in replaced else []
         if entry.old and entry.new:
             remarks += _remarks(entry.old, old, entry.new, new)
