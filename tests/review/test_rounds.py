@@ -492,3 +492,13 @@ def test_a_secret_that_was_only_moved_is_not_called_fixed(repo, model):
     repo.edit("b.py", f'B = 1\nKEY = "{aws_key()}"\n')
     report = repo.run("--json").json
     assert ([each["file"] for each in report["findings"]], report["closed"]) == (["b.py"], [])
+
+
+def test_dismissing_one_of_two_identical_lines_leaves_the_other(repo, model):
+    repo.edit("orders.py", f"def mean(prices):\n{QUOTE}\n")
+    model.finds(the_bug())
+    repo.run()
+    repo.run("dismiss", "1", "--reason", "Never empty here")
+    repo.edit("orders.py", f"def mean(prices):\n{QUOTE}\n\n\ndef other(prices):\n{QUOTE}\n")
+    model.finds(the_bug(), the_bug(line=6))
+    assert [each["line"] for each in repo.run("--json").json["findings"]] == [6]

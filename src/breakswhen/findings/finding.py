@@ -117,6 +117,8 @@ class Finding:
     """Digests of the places in the base whose edits brought it about. It leaves the change when one does."""
     neighbours: str = ""
     """Digests of the lines above the quote, which tell identical lines apart."""
+    is_repeated: bool = False
+    """Whether the file holds the quote more than once."""
     id: str = ""
     """Stable across rounds, rewording and moved lines. Ranking gives it, with the number."""
     number: int = 0

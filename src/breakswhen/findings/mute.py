@@ -22,20 +22,35 @@ class Mute:
     """Whether a coding agent decided, on the user's behalf."""
     severity: Severity | None = None
     fingerprint: str = ""
-    """Those of the finding."""
+    neighbours: str = ""
+    """These three are the finding's."""
 
     @classmethod
     def of(cls, finding: Finding, by: str) -> "Mute":
         known_by = cls(finding.file, _subject(finding), by, claim=finding.claim)
-        return replace(known_by, severity=finding.severity, fingerprint=finding.fingerprint)
+        return replace(
+            known_by,
+            severity=finding.severity,
+            fingerprint=finding.fingerprint,
+            neighbours=finding.neighbours,
+        )
 
     def covers(self, finding: Finding) -> bool:
         """Whether `finding` is about the same code, and is not plainly another matter."""
-        ours, theirs = _distinct_lines(self.quote), _distinct_lines(_subject(finding))
-        is_same_code = (
-            self.file == finding.file and bool(ours and theirs) and (ours <= theirs or theirs <= ours)
+        return (
+            self._is_at(finding) and self.fingerprint in ("", finding.fingerprint) and self._is_about(finding)
         )
-        return is_same_code and self.fingerprint in ("", finding.fingerprint) and self._is_about(finding)
+
+    def _is_at(self, finding: Finding) -> bool:
+        """Whether one quote holds the other. Of identical lines, it is the one below the same two lines."""
+        if (
+            finding.is_repeated
+            and self.neighbours
+            and self.neighbours.split()[:2] != finding.neighbours.split()[:2]
+        ):
+            return False
+        ours, theirs = _distinct_lines(self.quote), _distinct_lines(_subject(finding))
+        return self.file == finding.file and bool(ours and theirs) and (ours <= theirs or theirs <= ours)
 
     def _is_about(self, finding: Finding) -> bool:
         """Other words count as the same matter only at quoted code, and only if they claim no more harm."""

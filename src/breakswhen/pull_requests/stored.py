@@ -85,6 +85,7 @@ class _StoredFinding(_Schema):
     fingerprint: str = ""
     causes: list[str] = []
     neighbours: str = ""
+    is_repeated: bool = False
     id: str = ""
     number: int = 0
 
@@ -99,6 +100,7 @@ class _StoredMute(_Schema):
     by_agent: bool = False
     severity: str | None = None
     fingerprint: str = ""
+    neighbours: str = ""
 
 
 class _StoredHidden(_Schema):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from breakswhen.change import Change
@@ -106,9 +107,10 @@ async def _review_changed_units(
     proofs_pass, dispatcher = await _rerun_proofs(planned, environ), Dispatcher(planned)
     if planned.prompts and setup.panel.models:
         trace("stage", text=_announcement(planned))
-    units: Sequence[Reviewed] = await asyncio.gather(
-        *(review_unit(prompt, planned, dispatcher, proofs_pass, trace) for prompt in planned.prompts)
-    )
+    with setup.looker.preparing() if setup.rounds else nullcontext():
+        units: Sequence[Reviewed] = await asyncio.gather(
+            *(review_unit(prompt, planned, dispatcher, proofs_pass, trace) for prompt in planned.prompts)
+        )
     history, closed = advance(history, planned, units, inputs)
     trace("merged", findings=history.findings, closed=closed)
     notes = [note for unit in units for note in unit.notes]

@@ -24,7 +24,7 @@ from breakswhen.scanners import Scanned, scan
 _SMALLEST_UNIT = 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # asyncio.run takes the repr of its result, and this one is huge.
 class Plan:
     """What is known for free, and what is left to ask."""
 
@@ -74,6 +74,7 @@ def _plan(setup: Setup, history: History, scanned: Scanned, exact: tuple[Finding
     followed = follower.follow(history.findings)
     followed += _without(follower.returned(history.away), followed)
     units = _units(prompter)
+    setup.looker.expect(each.look for result in history.results for each in result.observations)
     stored = [_stored_result(parts, prompter, history, follower) for parts in units]
     unsettled = _unsettled(followed, list(filter(None, stored)))
     if all(stored):  # A result that is older than an open finding says nothing of it.

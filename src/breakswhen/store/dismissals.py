@@ -50,7 +50,7 @@ class Dismissal:
     def id(self) -> str:
         """The same for every dismissal of the same finding. Its letter keeps it apart from a number."""
         mute = self.mute
-        return f"d{digest(mute.file, squeeze(mute.quote), mute.claim, mute.fingerprint)[:9]}"
+        return f"d{digest(mute.file, squeeze(mute.quote), mute.claim, mute.fingerprint, mute.neighbours)[:9]}"
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,8 @@ class Follower:
 
     def _retied(self, finding: Finding) -> Finding:
         place = Place(finding.line, finding.end_line, finding.quote)
-        finding = replace(finding, neighbours=self._neighbours(finding.file, place))
+        is_repeated = len(list(islice(self._code.present(finding.file, finding.quote), 2))) > 1
+        finding = replace(finding, neighbours=self._neighbours(finding.file, place), is_repeated=is_repeated)
         if finding.by_model:
             finding = replace(finding, fingerprint=self._fingerprint(finding))
         file = self._code.scope.by_path.get(finding.file)
