@@ -4,5 +4,8 @@ from json import detect_encoding
 
 
 def decode(data: bytes, errors: str = "replace") -> str:
-    """Without its byte order mark. Windows PowerShell saves UTF-16, and Notepad a mark in UTF-8."""
+    """The text of a file that a person saved.
+
+    Without its byte order mark. Windows PowerShell saves UTF-16, and Notepad a mark in UTF-8.
+    """
     return data.decode(detect_encoding(data), errors)

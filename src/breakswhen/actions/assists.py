@@ -65,7 +65,7 @@ class Assistant:
     trace: Trace
 
     async def write(self, kind: AssistKind, question: str, history: History) -> str:
-        """Markdown. The open findings of `history` inform an answer, and seed the tests."""
+        """The text of one assist, in Markdown. The open findings of `history` inform an answer or tests."""
         if kind == "ask" and not question.strip():
             raise UsageError("the question is empty")
         if len(question) > MAX_QUESTION:

@@ -28,7 +28,7 @@ Journal = dict[str, list[Splice]]
 
 @dataclass(frozen=True)
 class AppliedFixes:
-    """What was done, or in a dry run would be."""
+    """The fixes that were applied, or in a dry run would be."""
 
     findings: tuple[Finding, ...]
     files: tuple[str, ...]
@@ -81,7 +81,10 @@ def _as_reviewed(
 
 
 def _is_stored_as(blob: str, path: str, data: bytes) -> bool:
-    """git may store a file with LF for CRLF, and in UTF-8 where it has a `working-tree-encoding`."""
+    """Whether the file on disk is the reviewed one.
+
+    git may store a file with LF for CRLF, and in UTF-8 where it has a `working-tree-encoding`.
+    """
     forms = [data]
     with suppress(UnicodeError):
         forms.append(as_utf8(path, data).removeprefix("\ufeff".encode()))
@@ -97,7 +100,7 @@ def _journal_key(reviewed_blob: str, fixed: bytes) -> str:
 
 
 def _read_journal(file: Path) -> Journal:
-    """One that cannot be read only costs another review."""
+    """The fixes applied since the last review, or none if that record cannot be read."""
     with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
         stored = json.loads(file.read_bytes())
         if stored["format"] == FORMAT:

@@ -90,7 +90,10 @@ def _commit_fixes(
 
 
 def _copy_history(change: Change, commit: str, git: Git) -> None:
-    """A pull request is fetched into a repository of ours, so that the user's clone gains nothing unasked."""
+    """Fetch a pull request's commits into the user's clone, for the fixups to build on.
+
+    A pull request is fetched into a repository of ours, so that the user's clone gains nothing unasked.
+    """
     quietly = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
     try:
         git.run("fetch", *quietly, str(change.git.directory), commit)
@@ -114,7 +117,10 @@ def _commit(user: Git, change: Change, parent: str, contents: Mapping[str, bytes
 
 
 def _advance(git: Git, commit: str) -> None:
-    """A fast-forward keeps the user's other edits, and refuses to overwrite any."""
+    """Move the checked-out branch to `commit`.
+
+    A fast-forward keeps the user's other edits, and refuses to overwrite any.
+    """
     try:
         git.run(
             "merge", "--ff-only", "--quiet", "--no-autostash", "--no-verify-signatures", "--no-squash", commit

@@ -40,7 +40,10 @@ class UntrackedUse:
 
 
 def mentions(change: Change, untracked: Sequence[str]) -> Iterator[UntrackedUse]:
-    """A name counts if, of all the files that it could mean, an untracked one fits best."""
+    """Each added line that names an untracked file.
+
+    A name counts if, of all the files that it could mean, an untracked one fits best.
+    """
     left_out = frozenset(untracked)
     names = {name for path in untracked for name in _names_of(path)}
     meanings: dict[str, list[str]] = {}
@@ -60,7 +63,10 @@ def mentions(change: Change, untracked: Sequence[str]) -> Iterator[UntrackedUse]
 
 
 def _names_of(path: str) -> set[str]:
-    """A file goes by its name, by that without the suffix, and as a package by its folder's."""
+    """The names by which code can refer to a file.
+
+    A file goes by its name, by that without the suffix, and as a package by its folder's.
+    """
     file = PurePosixPath(path)
     folder = file.parent.name if _STANDS_FOR_ITS_FOLDER.fullmatch(file.name) else ""
     partial = file.stem.removeprefix("_") if file.suffix in (".scss", ".sass") else ""
@@ -105,7 +111,7 @@ def _folder_of(module: str, name: str) -> PurePosixPath:
 
 
 def _is_in_reach(module: str, name: str, importer: str, words: set[str]) -> bool:
-    """`import json` does not mean scratch/json.py."""
+    """Whether an import could resolve to this file. `import json` does not mean scratch/json.py."""
     folder = _folder_of(module, name)
     return (
         folder.name in _SOURCE_ROOTS or folder.name in words or PurePosixPath(importer).is_relative_to(folder)

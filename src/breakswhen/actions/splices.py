@@ -98,7 +98,7 @@ def _splice(edit: Edit, lines: Sequence[str]) -> Splice:
 
 
 def _trimmed(splice: Splice) -> Splice:
-    """Without the lines that it keeps, so that two imports can be added beside the same line."""
+    """The splice without the lines that it leaves as they are, so that two can touch one line."""
     head = len(os.path.commonprefix([splice.old, splice.new]))  # noqa: RUF071 - These are lines, not paths.
     old, new = splice.old[head:], splice.new[head:]
     tail = len(os.path.commonprefix([old[::-1], new[::-1]]))  # noqa: RUF071
@@ -114,7 +114,10 @@ def _repeats_an_import(splice: Splice, others: Iterable[Splice]) -> bool:
 
 
 def _spliced(before: Sequence[str], splices: Sequence[Splice], done: Sequence[Splice]) -> list[str]:
-    """`before` and the result are a text split at LF, so a line may end in CR."""
+    """Apply splices to the lines of a file.
+
+    `before` and the result are a text split at LF, so a line may end in CR.
+    """
     lines, shift = list(before), 0
     for splice in splices:
         if splice not in done:
@@ -131,7 +134,10 @@ def _spliced(before: Sequence[str], splices: Sequence[Splice], done: Sequence[Sp
 
 
 def _require_sound_together(path: str, reviewed: Sequence[str], fixed: Sequence[str]) -> None:
-    """Each fix was checked alone. Two can leave a block empty, or one drop an import that the other needs."""
+    """Refuse fixes that break the file in combination.
+
+    Each fix was checked alone. Two can leave a block empty, or one drop an import that the other needs.
+    """
     from breakswhen.evidence.syntax import syntax_errors
     from breakswhen.review.checks.names import IMPORT, missing_names
 
@@ -147,7 +153,10 @@ def _require_sound_together(path: str, reviewed: Sequence[str], fixed: Sequence[
 
 
 def _diff(path: str, splices: Sequence[Splice], done: Sequence[Splice]) -> Iterator[str]:
-    """With no lines of context, since those may hold a secret. A fix that touches one is never offered."""
+    """The fixes as a unified diff.
+
+    With no lines of context, since those may hold a secret. A fix that touches one is never offered.
+    """
     yield from (f"--- a/{path}", f"+++ b/{path}")
     old_shift = new_shift = 0
     for splice in splices:

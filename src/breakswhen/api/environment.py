@@ -10,7 +10,10 @@ from breakswhen.text import decode
 
 
 def dotenv_keys(directory: Path, environ: Mapping[str, str], named_keys: Collection[str]) -> dict[str, str]:
-    """Only keys, and only from a file that git does not track: a repository must not pick our endpoint."""
+    """The API keys in the repository's `.env`.
+
+    Only keys, and only from a file that git does not track: a repository must not pick our endpoint.
+    """
     root = next((each for each in (directory, *directory.parents) if (each / ".git").exists()), directory)
     file = root / ".env"
     if not (file.is_file() and os.access(file, os.R_OK)):

@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ReviewJob:
-    """Made by `Reviewer.open` or `Reviewer.prepare`, and usable for as long as its change is open."""
+    """One change, ready to be reviewed.
+
+    Made by `Reviewer.open` or `Reviewer.prepare`, and usable for as long as its change is open.
+    """
 
     change: Change
     settings: Settings
@@ -66,5 +69,5 @@ class ReviewJob:
         return await assistant.commit_message()
 
     def without_overview(self) -> "ReviewJob":
-        """For a report that shows no risk, effort or walkthrough, which the model then need not write."""
+        """This job, but the model is not asked for the risk, the effort or a walkthrough."""
         return replace(self, briefing=replace(self.briefing, overview=False))

@@ -40,12 +40,15 @@ def continued(job: ReviewJob, line_of_work: str, clone: Git | None, masker: Mask
 
 
 def line_of_work_at(clone: Git, revision: str) -> str:
-    """A branch's work tree, index and commits share one history, so moving work between them is free."""
+    """The name under which the history of a branch is stored.
+
+    A branch's work tree, index and commits share one history, so moving work between them is free.
+    """
     return f"{clone.directory} {clone.attempt('rev-parse', '--symbolic-full-name', revision).stdout!r}"
 
 
 def _inherited(job: ReviewJob, clone: Git | None, line_of_work: str) -> History | None:
-    """A branch that was just started takes along the work, and so the findings, of the one before it."""
+    """The history of the branch that this one was started from, whose work it takes along."""
     if not clone or line_of_work != line_of_work_at(clone, "HEAD"):
         return None
     if clone.attempt("merge-base", "--is-ancestor", "@{-1}", "HEAD").returncode:

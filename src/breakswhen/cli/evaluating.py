@@ -107,7 +107,10 @@ def _affordable(host: Host, options: Options, git: Git, runner: Runner) -> list[
 
 
 def _runner(host: Host, options: Options, opener: Opener, *, judge_by_default: bool = False) -> Runner:
-    """Resolves every model now, so that a missing key stops the run before it has spent anything."""
+    """Build the evaluation's runner.
+
+    Resolves every model now, so that a missing key stops the run before it has spent anything.
+    """
     settings = host.sources.settings()
     # A fallback must not grade under the name of the judge or the auditor.
     gateway = host.reviewer.gateway(settings.model_copy(update={"fallback_models": ()}))
@@ -137,7 +140,10 @@ def _contenders(host: Host, options: Options, models: tuple[str, ...]) -> list[C
 def _run(
     host: Host, options: Options, cases: Sequence[Case], runner: Runner, project: Project | None = None
 ) -> int:
-    """With the `project` whose history gave the cases, the reports are a backtest's."""
+    """Run the cases and print the report.
+
+    With the `project` whose history gave the cases, the reports are a backtest's.
+    """
     rows = asyncio.run(
         runner.run(cases, options["jobs"], lambda done: _show_bar(host, done, cases, "reviewed"))
     )

@@ -65,7 +65,7 @@ def _saved_traceback(error: Exception, masker: "Masker") -> str:
 
 
 def _masker(group: click.Context | None) -> "Masker":
-    """The run's own, which also knows the keys in `.env` and the secrets in the change."""
+    """The run's masker, which also knows the keys in `.env` and the secrets in the change."""
     from breakswhen.secrets import Masker
 
     own: Masker | None = group.meta.get("masker") if group else None

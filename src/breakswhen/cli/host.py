@@ -144,7 +144,10 @@ def _flags(options: Options) -> dict[str, Any]:
 
 
 def _from_the_top(glob: str) -> str:
-    """As in git, a path starts at the working directory. The setting starts at the top."""
+    """Rewrite a `--path` glob so that it starts at the top of the repository.
+
+    As in git, a path starts at the working directory. The setting starts at the top.
+    """
     if not glob.strip():
         raise UsageError("the glob given for --path is empty")
     here = Git.at(Path.cwd(), os.environ).attempt("rev-parse", "--show-prefix").stdout.decode().strip("\n")

@@ -38,7 +38,7 @@ def with_flags(text: str, command: click.Command) -> str:
 
 
 def is_for_machines(options: Options) -> bool:
-    """If so, standard output holds the report alone."""
+    """Whether a format for programs was asked for. Standard output then holds the report alone."""
     return any(options[name] for name in FORMATS)
 
 

@@ -64,7 +64,7 @@ def _of_this_clone() -> "Activity":
 
 
 def _of_pull_requests(repo: str | None, since: date | None, options: Options) -> "Activity":
-    """Those of `repo`, or else those that the daemon has reviewed."""
+    """The records of the pull requests of `repo`, or else of those that the daemon has reviewed."""
     from breakswhen.cli.host import open_host
 
     with open_host(options) as host:

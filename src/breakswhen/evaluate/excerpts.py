@@ -10,7 +10,7 @@ CHANGE_CHARACTERS = 60_000
 
 
 def describe(finding: Finding) -> str:
-    """Without its severity, confidence or source, which would sway a verdict."""
+    """A finding in words, without its severity, confidence or source, which would sway a verdict."""
     place = f"{finding.file}:{finding.line}" if finding.line else finding.file
     return f"{place}\n{finding.quote}\nClaim: {finding.claim}\nBreaks when: {finding.breaks_when}"
 
@@ -18,7 +18,7 @@ def describe(finding: Finding) -> str:
 def message_and_diff(
     change: Change, files: Sequence[FileChange], first: Collection[str], characters: int = CHANGE_CHARACTERS
 ) -> str:
-    """The files in `first` lead, because a long diff is cut."""
+    """A change's message and diff, for a grader. The files in `first` lead, because a long diff is cut."""
     ordered = sorted(files, key=lambda file: file.path not in first)
     listing = evidence.diff_alone(change, {file: file.hunks for file in ordered})
     message = change.head.masker.mask(change.description)

@@ -47,7 +47,7 @@ def mean(values: Sequence[float]) -> Estimate | None:
 
 
 def f1(precision: Estimate | None, recall: Estimate | None) -> Estimate | None:
-    """The harmonic mean, between those of the two lower and the two upper ends, which errs wide."""
+    """The F1 score of a precision and a recall, with an interval that errs on the wide side."""
     if not precision or not recall:
         return None
     pairs = zip(vars(precision).values(), vars(recall).values(), strict=True)

@@ -32,12 +32,15 @@ class Opener:
 
     @classmethod
     def for_history(cls, environ: Mapping[str, str], masker: Masker) -> "Opener":
-        """For any commits of the repository in the current folder."""
+        """An opener for any commits of the repository in the current folder."""
         return cls({None: _clone(None, None, environ)}, environ, masker)
 
     @contextmanager
     def open_case(self, case: Case) -> Iterator[Change]:
-        """Raises `Error` for a case that would pass for a miss or a clean review whatever the model said."""
+        """Open the case's change.
+
+        Raises `Error` for a case that would pass for a miss or a clean review whatever the model said.
+        """
         with self.open(case.source) as change:
             if not change.entries:
                 raise Error("the change is empty", remedy="check that `base` and `head` are not swapped")
@@ -63,7 +66,10 @@ class Opener:
 
 
 def _clone(name: str | None, clones: Path | None, environ: Mapping[str, str]) -> Git:
-    """The bare git folder, because a work tree's settings and guidelines are later than any case."""
+    """Open the clone of a case's repository.
+
+    The bare git folder, because a work tree's settings and guidelines are later than any case.
+    """
     if name is None:
         return Git.at(
             Path(Git.discover(Path.cwd(), environ).text("rev-parse", "--absolute-git-dir")), environ

@@ -38,7 +38,7 @@ class Contender:
 
     @property
     def prompts(self) -> str:
-        """A hash of the words that it is given."""
+        """A hash of the prompts that this contender is given."""
         built_in = prompts.fingerprint()
         return built_in if self.brief is None else digest(built_in, self.brief)[: len(built_in)]
 
@@ -155,7 +155,10 @@ class Runner:
         return job.without_overview()
 
     def _for(self, case: Case) -> "Runner":
-        """With a masker of its own: what one case teaches a masker must not alter the prompts of another."""
+        """A reviewer for one case.
+
+        With a masker of its own: what one case teaches a masker must not alter the prompts of another.
+        """
         shared = self.reviewer
 
         def log(event: str, fields: Mapping[str, object]) -> None:

@@ -148,7 +148,10 @@ def _slices(results: list[CaseResult], split: date | None) -> Iterator[tuple[str
 
 
 def _as_proved(finding: Finding) -> Finding:
-    """A review shows a reproduced finding whatever its confidence."""
+    """The finding at the confidence that decides whether it is shown.
+
+    A review shows a reproduced finding whatever its confidence.
+    """
     return replace(finding, confidence=1) if _outcome(finding) == "reproduced" else finding
 
 
@@ -161,7 +164,10 @@ def _holds(catch: Catch) -> bool:
 
 
 def _with_bugs(results: list[CaseResult], keep: Callable[[Catch], bool]) -> list[CaseResult]:
-    """A case that loses all its bugs is dropped, since that does not make it clean."""
+    """The results, narrowed to some of their bugs.
+
+    A case that loses all its bugs is dropped, since that does not make it clean.
+    """
     return [
         replace(result, catches=kept)
         for result in results

@@ -128,7 +128,7 @@ class Finding:
         return any(":" in source for source in self.sources)
 
     def in_brief(self) -> "Finding":
-        """With no more than it takes to know it again."""
+        """A copy with only the fields by which it is recognised if it returns."""
         brief = Finding(
             self.file, self.severity, self.category, self.confidence, self.claim, "", self.sources
         )

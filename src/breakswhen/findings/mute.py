@@ -53,7 +53,10 @@ class Mute:
         return self.file == finding.file and bool(ours and theirs) and (ours <= theirs or theirs <= ours)
 
     def _is_about(self, finding: Finding) -> bool:
-        """Other words count as the same matter only at quoted code, and only if they claim no more harm."""
+        """Whether the finding's words are about what was dismissed.
+
+        Other words count as the same matter only at quoted code, and only if they claim no more harm.
+        """
         if self.claim in ("", finding.claim) or finding.is_leak:
             return self.claim in ("", finding.claim)
         is_worse = self.severity is not None and not self.severity.reaches(finding.severity)

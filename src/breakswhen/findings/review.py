@@ -109,7 +109,7 @@ class History:
     spent: Usage = field(default_factory=Usage)
 
     def afresh(self) -> "History":
-        """Without any earlier verdict, so that the next round reviews everything."""
+        """This history without any earlier verdict, so that the next round reviews everything."""
         past = (*self.past, *(each.in_brief() for each in self.findings if each.number))
         return History(past=past, mutes=self.mutes, last_number=self.last_number, spent=self.spent)
 

@@ -15,7 +15,10 @@ from breakswhen.store import dismissals
 
 
 def on_start(payload: bytes, environ: Mapping[str, str]) -> None:
-    """It says nothing: whatever is wrong here, `on_stop` meets it again and tells the user."""
+    """Record how a session found the repository.
+
+    It says nothing: whatever is wrong here, `on_stop` meets it again and tells the user.
+    """
     with suppress(Error, OSError):
         event = HookEvent.parse(payload, environ)
         for git in filter(None, (_work_tree(folder, environ) for folder in event.folders)):
@@ -59,7 +62,10 @@ def _stop_in(git: Git, event: HookEvent, environ: Mapping[str, str]) -> HookResp
 
 
 def _work_tree(folder: Path, environ: Mapping[str, str]) -> Git | None:
-    """None outside a repository, since a plugin's hooks run wherever the agent is started."""
+    """The repository that the agent works in.
+
+    None outside a repository, since a plugin's hooks run wherever the agent is started.
+    """
     if not folder.is_dir():
         raise UsageError(f"there is no folder {folder}")
     is_in_repository = any((each / ".git").exists() for each in (folder, *folder.parents))

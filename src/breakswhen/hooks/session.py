@@ -91,7 +91,10 @@ class AgentSession:
 
 
 def work_tree_id(git: Git) -> str | None:
-    """A commit leaves it as it is. None if there are too many untracked files to hash them quickly."""
+    """An id for the content of the work tree.
+
+    A commit leaves it as it is. None if there are too many untracked files to hash them quickly.
+    """
 
     def give_up(policy: Policy, untracked: Sequence[str]) -> None:
         raise Refusal("too many untracked files")

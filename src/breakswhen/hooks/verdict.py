@@ -103,7 +103,7 @@ def _sending_back(findings: Sequence[Finding], git: Git, base: str | None) -> st
 
 
 def _gap(review: Review, reviewer: Reviewer) -> str:
-    """For the user, if some or all of the work went unreviewed."""
+    """A message for the user, if some or all of the work went unreviewed."""
     if review.status in ("complete", "skipped"):
         return ""
     is_in_part = any(each.status == "reviewed" for each in review.coverage)
@@ -113,7 +113,7 @@ def _gap(review: Review, reviewer: Reviewer) -> str:
 
 
 def _caveats(review: Review) -> str:
-    """For the user, if the agent may have had a hand in its own pass."""
+    """Messages for the user, if the agent may have had a hand in its own pass."""
     edits_settings = any(each.file == REPOSITORY_FILE for each in review.coverage)
     caveats = [
         *(["in a review that the agent answered itself"] if is_self_review(review) else []),

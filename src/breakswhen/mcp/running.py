@@ -28,7 +28,10 @@ class AgentTurn:
 
 
 class RunningReview:
-    """Both a listener and an engine. The review calls them on its own thread, and the server reads them."""
+    """A review in progress, seen from the MCP server.
+
+    Both a listener and an engine. The review calls them on its own thread, and the server reads them.
+    """
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()

@@ -44,7 +44,7 @@ class ReviewServer(MCPServer[Any]):
         self._add(tools.fix, "Apply the fixes of findings", destructive_hint=True, **local)
 
     async def serve(self) -> None:
-        """Until standard input closes, or a signal comes."""
+        """Serve MCP requests until standard input closes, or a signal comes."""
         try:
             await asyncio.shield(self.run_stdio_async())
         except asyncio.CancelledError:
@@ -70,7 +70,10 @@ class ReviewServer(MCPServer[Any]):
             raise ToolError(sanitize.terminal(self._masker.mask(message))) from None
 
     async def _refuse_unknown(self, name: str, arguments: Mapping[str, Any]) -> None:
-        """The SDK would drop such an argument, and the agent would take it to have counted."""
+        """Refuse an argument that the tool does not have.
+
+        The SDK would drop such an argument, and the agent would take it to have counted.
+        """
         for tool in await self.list_tools():
             known = tool.input_schema["properties"]
             if tool.name == name and (unknown := [each for each in arguments if each not in known]):

@@ -37,7 +37,7 @@ _NEVER = 365 * 24 * 3_600
 
 
 class AgentTools:
-    """Every call reads the host's settings afresh, and no argument reaches them."""
+    """The MCP tools. Every call reads the host's settings afresh, and no argument reaches them."""
 
     def __init__(self, environ: Mapping[str, str], config: Path | None) -> None:
         self._environ = environ
@@ -158,7 +158,7 @@ class AgentTools:
         return _result(sanitize.terminal(text), content)
 
     async def cancel_reviews(self) -> None:
-        """It returns once their programs have ended and their scratch folders are gone."""
+        """Cancel the running reviews, and wait until their programs and scratch folders are gone."""
         await asyncio.gather(*(task for task in self._tasks if task.cancel()), return_exceptions=True)
 
     def _reviewer(
@@ -205,5 +205,8 @@ def _request(page: RequestPage) -> CallToolResult:
 
 
 def _result(text: str, content: dict[str, Any]) -> CallToolResult:
-    """Clients show their model one or the other, so each must do by itself."""
+    """A tool's result, both as text and as structured content.
+
+    Clients show their model one or the other, so each must do by itself.
+    """
     return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=content)

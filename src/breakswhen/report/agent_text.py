@@ -50,5 +50,5 @@ def _in_full(finding: Finding) -> str:
 
 
 def _field(text: str) -> str:
-    """One line, so that a finding's words cannot pose as ours."""
+    """A field of a finding on one line, so that its words cannot pose as ours."""
     return sanitize.line(shorten(text, _LONGEST_FIELD))

@@ -10,7 +10,10 @@ _SEVERITIES = {Severity.BLOCKING: "blocker", Severity.IMPORTANT: "major", Severi
 
 
 def render(review: Review) -> str:
-    """The format has no status, and an empty list reads as a pass. So an unfinished review gets an entry."""
+    """The review in GitLab's Code Quality format.
+
+    The format has no status, and an empty list reads as a pass. So an unfinished review gets an entry.
+    """
     entries = [_finding(each) for each in review.findings]
     if review.status in ("partial", "failed"):
         text = "; ".join([wording.verdict(review), *review.reasons])

@@ -11,7 +11,10 @@ _INTERNAL = ("causes", "neighbours")
 
 
 def render(review: Review) -> str:
-    """ASCII only, so that no character in it can act on a terminal or depend on a code page."""
+    """The review as JSON.
+
+    ASCII only, so that no character in it can act on a terminal or depend on a code page.
+    """
     report = {
         "format": FORMAT,
         "status": review.status,

@@ -77,7 +77,7 @@ def heading(review: Review) -> str:
 
 
 def summary(review: Review) -> str:
-    """As one paragraph, so that the model's words cannot pose as a heading or a finding of ours."""
+    """The model's summary as one paragraph, so that it cannot pose as a heading or a finding of ours."""
     return sanitize.inline(review.overview.summary)
 
 
@@ -166,7 +166,7 @@ def footer(review: Review, *, cost: bool = True) -> str:
 
 
 def _title(found: Finding) -> str:
-    """With no "#", which GitHub would take for the number of an issue."""
+    """A finding's heading. It has no "#", which GitHub would take for the number of an issue."""
     return f"{found.severity.capitalize()} {found.number}:"
 
 

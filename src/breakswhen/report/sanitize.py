@@ -97,7 +97,10 @@ def markdown(text: str) -> str:
 
 
 def _literal(content: str) -> str:
-    """Markers are looked for in a comment's source, code included. GitHub miscounts very long fences."""
+    """Code as a fenced block can safely hold it.
+
+    Markers are looked for in a comment's source, code included. GitHub miscounts very long fences.
+    """
     return re.sub(r"(`{40})(?=`)", r"\1 ", _MARKER.sub("<! ", content))
 
 
@@ -170,7 +173,10 @@ def _write(pieces: Iterable[_Piece]) -> str:
 
 
 def _joined(pieces: Iterable[_Piece]) -> Iterator[_Piece]:
-    """Two texts side by side can spell a mention, and two code spans would misread each other's ticks."""
+    """Merge neighbouring tokens of the same kind.
+
+    Two texts side by side can spell a mention, and two code spans would misread each other's ticks.
+    """
     for kind, run in groupby((piece for piece in pieces if piece[1]), key=lambda piece: piece[0]):
         yield kind, "".join(text for _, text in run)
 

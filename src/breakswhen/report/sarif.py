@@ -45,7 +45,10 @@ def render(review: Review) -> str:
 
 
 def _rule_id(finding: Finding) -> str:
-    """Services read a CWE from the rule and not from the result, so each CWE is a rule of its own."""
+    """The SARIF rule that a finding belongs to.
+
+    Services read a CWE from the rule and not from the result, so each CWE is a rule of its own.
+    """
     return f"{finding.category}/cwe-{finding.cwe}" if finding.cwe else finding.category
 
 
@@ -109,12 +112,18 @@ def _notifications(review: Review) -> Iterator[_Object]:
 
 
 def _message(text: str) -> _Object:
-    """In a SARIF message, `[text](target)` is a link even in plain text."""
+    """A finding's SARIF message, with links escaped.
+
+    In a SARIF message, `[text](target)` is a link even in plain text.
+    """
     return {"text": re.sub(r"\](?=\()", "] ", sanitize.terminal(text))}
 
 
 def _region(finding: Finding) -> _Object:
-    """GitHub refuses a result with no region, so a finding about a whole file stands on its first line."""
+    """A finding's lines, as a SARIF region.
+
+    GitHub refuses a result with no region, so a finding about a whole file stands on its first line.
+    """
     first = finding.line or 1
     return {"startLine": first, "endLine": max(first, finding.end_line or first)}
 

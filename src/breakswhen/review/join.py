@@ -22,7 +22,7 @@ _SHAPE_A_ROUND = {"context", "evidence_tokens", "agent", "scan", "scanners", "tr
 
 
 def inputs_digest(setup: Setup, mutes: Sequence[Mute], environ: Mapping[str, str]) -> str:
-    """Equal only for two rounds that would be the same in every step, so that the second needs none."""
+    """A digest of all the inputs of a round. If it equals the last round's, that result stands."""
     change, settings, prompter = setup.change, setup.settings, Prompter(setup)
     return digest(
         [change.base.oid, change.head.oid, setup.scope.coverage],

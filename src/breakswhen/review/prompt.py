@@ -60,7 +60,10 @@ class Prompter:
         *,
         squeezed: bool = False,
     ) -> Prompt:
-        """With no `rounds` of looks it holds related code, and little of that if it must be `squeezed`."""
+        """The prompt for one unit.
+
+        With no `rounds` of looks it holds related code, and little of that if it must be `squeezed`.
+        """
         setup, paths = self.setup, {file.path for file in parts}
         listing = with_functions(setup.change, parts) if rounds else self._with_related_code(parts, squeezed)
         scanned = [each for each in self.scanned if each.file in paths][:_MOST_SCANNED]

@@ -30,7 +30,7 @@ _SMALLEST_PERCENTAGE = 10
 
 
 def _or_else(default: object) -> WrapValidator:
-    """For a field that is not worth losing a finding over."""
+    """A validator that gives `default` for a bad value, where the field is not worth losing a finding."""
 
     def validate(value: object, handler: ValidatorFunctionWrapHandler) -> object:
         try:
@@ -54,7 +54,7 @@ def _confidence(value: object) -> object:
 
 
 def _numbers(value: object) -> list[int]:
-    """Of entries such as 1, "2" and "#3". Anything else closes nothing."""
+    """The numbers in a list such as [1, "2", "#3"]. Other entries are ignored."""
     entries = (
         str(each).strip().removeprefix("#") for each in (value if isinstance(value, list) else [value])
     )

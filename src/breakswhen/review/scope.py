@@ -51,7 +51,10 @@ Contents = tuple[bytes, bytes]
 
 @dataclass(frozen=True)
 class Scope:
-    """Every changed file is in `files` or in `coverage`."""
+    """The changed files, sorted into those that are reviewed and the rest.
+
+    Every changed file is in `files` or in `coverage`.
+    """
 
     files: tuple[FileChange, ...]
     coverage: tuple[Coverage, ...]
@@ -71,13 +74,19 @@ class _Exclusions:
         self._settings = settings
 
     def by_choice(self, *names: str) -> str | None:
-        """A renamed file has two `names`, the new one last."""
+        """Why the user's own settings exclude a file, if they do.
+
+        A renamed file has two `names`, the new one last.
+        """
         if self._settings.paths and not any(map(self._chosen.match_file, names)):
             return NOT_IN_PATHS
         return IGNORED if self._settings.ignore and self._ignored.match_file(names[-1]) else None
 
     def by_name(self, *names: str) -> str | None:
-        """Both `names` of a renamed file must agree, or a move could take code out of sight."""
+        """Why a file's name excludes it, if it does.
+
+        Both `names` of a renamed file must agree, or a move could take code out of sight.
+        """
         kinds = [self._marked.get(name, kind_by_name(name)) for name in names]
         return kinds[-1] if self._settings.ignore_defaults and all(kinds) else None
 
@@ -147,7 +156,10 @@ def refuse_early(policy: Policy, untracked: Sequence[str], settings: Settings) -
 
 
 def _require_known_paths(change: Change, patterns: Sequence[str]) -> None:
-    """A mistyped glob would exclude every file, and so pass any gate."""
+    """Refuse a `paths` glob that matches no file.
+
+    A mistyped glob would exclude every file, and so pass any gate.
+    """
     for pattern in (pattern for pattern in patterns if not pattern.startswith("!")):
         changed = [side.path for entry in change.entries for side in entry.sides]
         known = (*changed, *(each.file for each in change.left_out), *change.head.entries)
@@ -182,7 +194,10 @@ def _unread(change: Change, rules: _Exclusions) -> Iterator[Coverage]:
 
 
 def _as_regular(entry: Entry) -> Entry:
-    """A file that replaces a link or a submodule is all new, and one that gives way to either is deleted."""
+    """The entry, with a side that is a link or a submodule taken as absent.
+
+    A file that replaces a link or a submodule is all new, and one that gives way to either is deleted.
+    """
     old, new = (side if side and side.mode in REGULAR_MODES else None for side in (entry.old, entry.new))
     return Entry(entry.path, old, new)
 
@@ -223,7 +238,10 @@ def _by_content(entry: Entry, old: bytes, new: bytes, rules: _Exclusions) -> Cov
 
 
 def _binary(path: str, data: bytes) -> Coverage:
-    """Code or text that cannot be read is a gap in the review, as a picture is not."""
+    """The coverage of a binary file.
+
+    Code or text that cannot be read is a gap in the review, as a picture is not.
+    """
     if _UNMARKED_UTF_16.fullmatch(data[:SAMPLE_BYTES]):
         return Coverage(path, "unreviewed", "UTF-16 text with no byte order mark")
     if _is_code(path):

@@ -50,7 +50,10 @@ class Setup:
     def of(
         cls, change: Change, settings: Settings, gateway: Gateway, briefing: Briefing, *, sending: bool
     ) -> "Setup":
-        """Unless the models are for `sending`, they need no key."""
+        """Select the files, the models and the guidelines.
+
+        Unless the models are for `sending`, they need no key.
+        """
         scope = select(change, settings)
         settings = settings if settings.model == ("none",) else _routed(settings, scope.files)
         panel = gateway.panel(settings.model, sending=sending and bool(scope.files))

@@ -77,7 +77,10 @@ async def review_unit(
 
 
 def _tell_early(findings: Sequence[Finding], plan: Plan, trace: Trace) -> None:
-    """A large review takes minutes, and the user can start on these meanwhile."""
+    """Announce a unit's serious findings before the review ends.
+
+    A large review takes minutes, and the user can start on these meanwhile.
+    """
     for each in findings:
         if is_serious(each, plan.setup.settings) and not muting(each, plan.prompter.mutes):
             trace("found", text=f"{each.severity} {each.file}:{each.line or ''} {each.claim}")

@@ -49,7 +49,10 @@ def size(parts: Parts) -> int:
 
 
 def _groups(blocks: Sequence[_Block], tokens: int) -> Iterator[Sequence[_Block]]:
-    """Names pick each cut and sizes only bound it, so an edit seldom moves a file to another unit."""
+    """Cut `blocks` into runs of at most `tokens`.
+
+    Names pick each cut and sizes only bound it, so an edit seldom moves a file to another unit.
+    """
     if len(blocks) < 2 or sum(block.tokens for block in blocks) <= tokens:
         yield blocks
         return

@@ -22,7 +22,10 @@ _CRITICAL, _MEDIUM = 9.0, 4.0
 
 
 def drop_includes(file: Path) -> None:
-    """osv-scanner follows `-r PATH` anywhere on this machine, and sends the names that it finds there."""
+    """Remove from a requirements file its includes of other files.
+
+    osv-scanner follows `-r PATH` anywhere on this machine, and sends the names that it finds there.
+    """
     if file.suffix == ".txt":
         lines = file.read_bytes().removeprefix(codecs.BOM_UTF8).split(b"\n")
         file.write_bytes(b"\n".join(line if line.lstrip()[:1].isalnum() else b"" for line in lines))
@@ -82,5 +85,5 @@ def _plain(name: str) -> str:
 
 
 def _numbers(version: str) -> list[int]:
-    """Enough of an order to pick among one package's release lines, in any ecosystem."""
+    """A version's numbers. Enough of an order to pick among one package's release lines, in any ecosystem."""
     return [int(number) for number in re.findall(r"\d+", re.split(r"[-+](?<=\d.)", version)[0])]

@@ -90,7 +90,7 @@ def _version(program: str) -> tuple[str, int, int]:
 
 
 async def _learn(change: Change, launcher: Launcher, files: Mapping[str, bytes], seconds: float) -> set[str]:
-    """Returns the paths that hold a secret."""
+    """Run Gitleaks, teach the masker what it finds, and return the paths that hold a secret."""
     texts = {
         path: as_utf8(path, data).decode(errors="replace")
         for path, data in files.items()

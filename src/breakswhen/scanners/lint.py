@@ -12,7 +12,7 @@ def _raises(error: str) -> Meaning:
 
 
 def _suspect(breaks_when: str) -> Meaning:
-    """Often a slip, and sometimes meant."""
+    """The meaning of a lint rule whose breach is often a slip, and sometimes meant."""
     return Meaning(breaks_when, Severity.NIT, confidence=0.6)
 
 

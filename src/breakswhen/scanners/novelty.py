@@ -25,12 +25,15 @@ class Side:
         return index if index >= 0 and result.line in self.edits[index] else None
 
     def by_code(self, result: Result) -> Hashable:
-        """The same for a result whose line only moved."""
+        """A key for matching results that stays the same when a result's line only moves."""
         line = b"".join(self.lines[result.line - 1 : result.line]) if result.line else b""
         return _complaint(result), tuple(line.split())
 
     def by_edit(self, result: Result) -> Hashable:
-        """The same for a result whose line was edited, but not mended. An edited secret may be a new one."""
+        """A key for matching results across an edit.
+
+        The same for a result whose line was edited, but not mended. An edited secret may be a new one.
+        """
         edit = self.edit_of(result)
         return object() if edit is None or result.meaning.category == "secret" else (_complaint(result), edit)
 

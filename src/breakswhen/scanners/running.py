@@ -100,7 +100,10 @@ class Launcher:
         return {**inherited, **scanner.environment, "PATH": self.search_path, "NO_COLOR": "1"}
 
     def _lend_packages(self, root: Path) -> None:
-        """A project's ESLint settings import plug-ins, which git does not track."""
+        """Link the project's `node_modules` into the scanner's copy.
+
+        A project's ESLint settings import plug-ins, which git does not track.
+        """
         name = "node_modules"
         if self.work_tree and (self.work_tree / name).is_dir() and not (root / name).exists():
             (root / name).symlink_to(self.work_tree / name)

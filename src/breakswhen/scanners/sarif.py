@@ -16,7 +16,7 @@ _SYNTAX_ERROR = "invalid-syntax"
 
 
 def by_level(rule: str, level: str, tags: list[str]) -> Meaning:
-    """All that SARIF itself tells of a rule."""
+    """What a rule means, judged by its SARIF level alone."""
     if level not in ("error", "warning"):
         return LINT
     cwe = re.search(r"(?i)\bcwe-(\d+)", " ".join(tags))

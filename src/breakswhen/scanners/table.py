@@ -59,7 +59,7 @@ class Scanner:
 
 
 def scanners(settings: Scanners) -> list[Scanner]:
-    """Those that are switched on."""
+    """The scanners that are switched on."""
     switches = (
         (settings.semgrep, _semgrep(settings)),
         (settings.ruff, _RUFF),

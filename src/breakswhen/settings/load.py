@@ -44,7 +44,7 @@ class Sources:
 
     @classmethod
     def read(cls, environ: Mapping[str, str], flags: RawSettings, config: Path | None = None) -> "Sources":
-        """Read and check all three. A flag of None was not given."""
+        """Read and check the flags, the variables and the host's file. A flag of None was not given."""
         named = config or (Path(name) if (name := environ.get(f"{_PREFIX}CONFIG")) else None)
         given = {key: value for key, value in flags.items() if value is not None}
         return cls(
@@ -62,7 +62,10 @@ class Sources:
         return replace(self, flags=_merge(self.flags, _checked(flags, "an argument")))
 
     def settings(self, repository_file: bytes | None = None) -> Settings:
-        """Flags beat variables, which beat the repository's file, which beats the host's."""
+        """Combine the sources.
+
+        Flags beat variables, which beat the repository's file, which beats the host's.
+        """
         repository = _parse(repository_file or b"", REPOSITORY_FILE)
         if forbidden := [key for key in repository if TRUST[key] == "host"]:
             raise SettingsError(

@@ -10,7 +10,10 @@ from breakswhen.settings.section import Many, Section
 
 
 def _pack_or_absolute(rules: str) -> str:
-    """Semgrep would look up a relative path in the change, which could then supply its own rules."""
+    """Accept a Semgrep pack's name or an absolute path.
+
+    Semgrep would look up a relative path in the change, which could then supply its own rules.
+    """
     if rules.startswith(("p/", "r/", "s/", "https://")):
         return rules
     if not (path := Path(rules).expanduser()).is_absolute():

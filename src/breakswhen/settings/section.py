@@ -16,6 +16,9 @@ Many = Annotated[tuple[T, ...], BeforeValidator(lambda value: [value] if isinsta
 
 
 class Section(BaseModel):
-    """Immutable, and strict about keys. A field's docstring is its entry in the settings reference."""
+    """A table of settings.
+
+    Immutable, and strict about keys. A field's docstring is its entry in the settings reference.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)

@@ -19,7 +19,7 @@ def digest(*parts: object) -> str:
 
 
 def write_atomically(path: Path, data: bytes, *, mode: int = 0o600) -> None:
-    """Readers, other writers and `kill -9` leave the old file or the new one."""
+    """Write a file in one step. Readers, other writers and `kill -9` leave the old file or the new one."""
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
     try:
         with os.fdopen(handle, "wb") as file:

@@ -11,7 +11,7 @@ FOLDER = "breakswhen"
 
 
 def clone_folder(git: Git) -> Path:
-    """All the work trees of a clone share it. It may not exist yet."""
+    """Our folder in the clone's git folder. All the work trees of a clone share it. It may not exist yet."""
     return git.directory / os.fsdecode(git.run("rev-parse", "--git-common-dir").removesuffix(b"\n")) / FOLDER
 
 

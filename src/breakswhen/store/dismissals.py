@@ -48,7 +48,10 @@ class Dismissal:
 
     @property
     def id(self) -> str:
-        """The same for every dismissal of the same finding. Its letter keeps it apart from a number."""
+        """A short name for it.
+
+        The same for every dismissal of the same finding. Its letter keeps it apart from a number.
+        """
         mute = self.mute
         return f"d{digest(mute.file, squeeze(mute.quote), mute.claim, mute.fingerprint, mute.neighbours)[:9]}"
 
@@ -93,7 +96,10 @@ def in_clone(git: Git) -> DismissalFile:
 
 
 def in_base(change: Change) -> DismissalFile:
-    """Not even uncommitted edits to the team's file count, so no change can dismiss its own findings."""
+    """The team's dismissals, as the base has them.
+
+    Not even uncommitted edits to the team's file count, so no change can dismiss its own findings.
+    """
     return DismissalFile.parse(change.policy.base.raw([SHARED_FILE]).get(SHARED_FILE, b""), SHARED_FILE)
 
 

@@ -20,7 +20,10 @@ class LocalHistory:
         return versioned.load(History, data)
 
     def save(self, history: History) -> bool:
-        """False if the cache cannot be written. Mutes are left out, since a dismissal can be taken back."""
+        """Store `history`.
+
+        False if the cache cannot be written. Mutes are left out, since a dismissal can be taken back.
+        """
         if not self.settings.cache:
             return True
         return Cache(self.settings.cache_dir).put(self._key, versioned.dump(replace(history, mutes=())))

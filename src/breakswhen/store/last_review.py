@@ -71,7 +71,7 @@ def _file(git: Git) -> Path:
 
 
 def _numbered(review: Review) -> dict[int, Finding]:
-    """A finding that is dismissed, or under a floor, keeps its number."""
+    """The review's findings, by number. A finding that is dismissed, or under a floor, keeps its number."""
     findings = (*(each.finding for each in review.hidden if not each.lost), *review.findings)
     return {each.number: each for each in findings if each.number}
 

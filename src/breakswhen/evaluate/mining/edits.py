@@ -38,12 +38,15 @@ def shipped_edits(git: Git, entries: Sequence[Entry]) -> list[FileChange]:
 
 
 def substance(files: Sequence[FileChange]) -> list[FileChange]:
-    """Without the hunks that only change comments or, unless that is all there is, imports."""
+    """The hunks that change code, and not only comments or (unless that is all there is) imports."""
     return _without(files, _COMMENT_OR_IMPORT) or _without(files, _ONLY_COMMENT)
 
 
 def undoes(fix: Sequence[FileChange], change: Sequence[FileChange]) -> bool:
-    """A revert touches every line of the change, so it does not tell where the bug was."""
+    """Whether a fix merely reverts the change.
+
+    A revert touches every line of the change, so it does not tell where the bug was.
+    """
     return _tally(fix) == _tally(change)[::-1]
 
 

@@ -12,7 +12,7 @@ from breakswhen.report import sanitize
 
 
 def render(evaluation: Evaluation, project: Project | None = None) -> str:
-    """With the `project` whose history gave the cases, it is a backtest's report."""
+    """The evaluation as HTML. With the `project` whose history gave the cases, it is a backtest's report."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_visible
     )
@@ -21,7 +21,10 @@ def render(evaluation: Evaluation, project: Project | None = None) -> str:
 
 
 def _visible(value: object) -> object:
-    """Escaping leaves the characters that reorder or hide text. A subclass of `str` is our own markup."""
+    """Spell out invisible characters in a value for the page.
+
+    Escaping leaves the characters that reorder or hide text. A subclass of `str` is our own markup.
+    """
     return sanitize.terminal(value) if type(value) is str else value
 
 

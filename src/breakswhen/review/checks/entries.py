@@ -131,7 +131,10 @@ def _definition(name: str, finding: Finding, code: Code) -> int | None:
 
 
 def _unreadable(entry: Malformed, source: str) -> Hidden:
-    """Whatever cannot be read is taken at its worst, so that it cannot slip past the gate."""
+    """A hidden finding for an entry that cannot be read.
+
+    Whatever cannot be read is taken at its worst, so that it cannot slip past the gate.
+    """
     severity, confidence = str(entry.fields.get("severity")).lower(), entry.fields.get("confidence")
     finding = Finding(
         file=str(entry.fields.get("file") or "")[:_MAX_TEXT],

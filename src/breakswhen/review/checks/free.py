@@ -27,7 +27,10 @@ def basic_findings(change: Change, scope: Scope, settings: Settings) -> tuple[Fi
 
 
 def _conflicts(file: FileChange) -> list[Finding]:
-    """Markers in a file that parses are within a string, as in the tests of a merge tool."""
+    """Findings for the merge conflicts that a file was left with.
+
+    Markers in a file that parses are within a string, as in the tests of a merge tool.
+    """
     starts = list(islice(_conflict_starts(file), MOST_IN_A_FILE)) if "=======" in file.new else []
     if not starts or _SHOWS_CONFLICTS.search(file.path):
         return []

@@ -36,7 +36,10 @@ _KEY_STORE_MARKS = tuple(
 
 
 def leaks(change: Change, scope: Scope, settings: Settings) -> Iterator[Finding]:
-    """A secret is as public in a file that no model reads. Only vendored code has too many harmless ones."""
+    """A finding for each secret that the change adds.
+
+    A secret is as public in a file that no model reads. Only vendored code has too many harmless ones.
+    """
     ignored, reasons = globs(settings.ignore), {each.file: each.reason for each in scope.coverage}
 
     def is_searched(path: str) -> bool:
@@ -83,7 +86,10 @@ def _leak(path: str, rule: str, claim: str, secret: Secret, breaks_when: str) ->
 
 
 def _gained_credentials(entry: Entry, old: bytes, new: bytes) -> Secret | None:
-    """No model reads a file that is named for credentials, so here a value needs no provider's shape."""
+    """The secret values that a credential file gains.
+
+    No model reads a file that is named for credentials, so here a value needs no provider's shape.
+    """
     if entry.old and not holds_credentials(entry.old.path):
         old = b""
     return _as_one(_credentials(entry.path, new) - _credentials(entry.path, old))

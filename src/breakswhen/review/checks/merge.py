@@ -23,7 +23,10 @@ def merge(findings: Iterable[Finding], floor: float) -> list[Finding]:
 
 
 def _belongs(finding: Finding, group: Sequence[Finding]) -> bool:
-    """Two findings that a user knows by different numbers stay two."""
+    """Whether `finding` is the same defect as those in `group`.
+
+    Two findings that a user knows by different numbers stay two.
+    """
     is_another = finding.id and any(each.id not in ("", finding.id) for each in group)
     return not is_another and same_defect(group[0], finding)
 
@@ -50,7 +53,10 @@ def same_defect(one: Finding, other: Finding) -> bool:
 
 
 def combine(group: Sequence[Finding], floor: float) -> Finding:
-    """Agreement raises confidence. The worst credible verdict leads, so a milder one never drops it."""
+    """One finding from several about the same defect.
+
+    Agreement raises confidence. The worst credible verdict leads, so a milder one never drops it.
+    """
     if len(group) == 1:
         return group[0]
     credible = [each for each in group if each.confidence >= floor]

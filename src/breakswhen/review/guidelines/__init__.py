@@ -81,7 +81,7 @@ def survey(change: Change, settings: Settings) -> Survey:
 
 
 def _distinct(guidelines: Iterable[Guideline]) -> list[Guideline]:
-    """Teams keep one text under several names, one for each tool."""
+    """The guidelines, without repeated texts. Teams keep one text under several names, one for each tool."""
     kept: list[Guideline] = []
     by_text: dict[str, list[Guideline]] = {}
     for each in (each for each in guidelines if each.text):

@@ -82,7 +82,10 @@ def _listed(pattern: str, known: Sequence[str]) -> list[str]:
 
 
 def _rule_files(known: Sequence[str], paths: Collection[str]) -> list[tuple[str, tuple[RuleFile, str]]]:
-    """In the table's order, outermost first. Fixed names are tried as well, since git may ignore them."""
+    """The paths of the rule files that could apply.
+
+    In the table's order, outermost first. Fixed names are tried as well, since git may ignore them.
+    """
     folders = beside_and_above(paths, "") or [""]
     fixed = [kind for kind in KINDS if "*" not in kind.name]
     tried = [
@@ -109,7 +112,10 @@ def _read(policy: Policy, name: str, text: str, kind: RuleFile, folder: str) -> 
 
 
 def _imports(policy: Policy, name: str, text: str) -> Iterator[tuple[str, str]]:
-    """Only committed files, so that an import cannot fetch what git ignores on the user's disk."""
+    """The files that a guideline imports with `@path`.
+
+    Only committed files, so that an import cannot fetch what git ignores on the user's disk.
+    """
     seen, texts = {name, policy.resolve(name)}, {name: text}
     for _ in range(_DEEPEST_IMPORT):
         mentioned = (
@@ -130,6 +136,6 @@ def _imports(policy: Policy, name: str, text: str) -> Iterator[tuple[str, str]]:
 
 
 def _text(data: bytes) -> str:
-    """A picture that a glob or an import happens to name is no text."""
+    """A guideline file's text, or nothing if it is binary."""
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
     return "" if is_binary(data) else text

@@ -37,7 +37,7 @@ def _read(path: str) -> bytes:
 
 
 def _fetch(url: str) -> bytes:
-    """It carries no credentials of ours, and follows no redirect."""
+    """Download the guidelines, with no credentials of ours and following no redirect."""
     try:
         if not url.startswith("https://") and urlsplit(url).hostname not in _LOOPBACK:
             raise Error("the URL must start with https")

@@ -40,7 +40,10 @@ def _copilot(text: str) -> Iterator[Passage]:
 
 
 def _cursor(text: str) -> Iterator[Passage]:
-    """A rule with neither field is one that Cursor uses only on request."""
+    """Read one of Cursor's `.mdc` rules.
+
+    A rule with neither field is one that Cursor uses only on request.
+    """
     fields, body = _front_matter(text)
     if [value.lower() for value in fields.get("alwaysapply", ())] == ["true"]:
         yield Passage(body)

@@ -60,7 +60,10 @@ def reconcile(
 
 
 def _is_late_nit(finding: Finding, edits: Edits) -> bool:
-    """Nits must not trickle out round by round. Anything more severe is shown whenever it is found."""
+    """Whether it is a new nit on code that has not been edited since the last round.
+
+    Nits must not trickle out round by round. Anything more severe is shown whenever it is found.
+    """
     if not edits or finding.severity.is_serious or not finding.in_diff or finding.old_line:
         return False
     lines = range(finding.line or 0, (finding.end_line or 0) + 1)
@@ -68,7 +71,7 @@ def _is_late_nit(finding: Finding, edits: Edits) -> bool:
 
 
 def unverifiable(followed: Sequence[Finding], scans: Sequence[Scan]) -> list[Finding]:
-    """Those that stay open because their scanner failed this time."""
+    """The scanners' earlier findings that stay open, because their scanner failed this time."""
     failed = {scan.scanner for scan in scans if scan.status == "failed"}
     return [each for each in followed if not each.by_model and failed.intersection(each.sources)]
 

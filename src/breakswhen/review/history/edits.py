@@ -30,7 +30,7 @@ def line_digests(files: Iterable[FileChange]) -> dict[str, str]:
 
 
 def edits_since(earlier: Mapping[str, str], files: Iterable[FileChange]) -> Edits:
-    """Empty in a first round."""
+    """The changed lines that differ from those of the last round. Empty in a first round."""
     edits = {}
     for file in files if earlier else ():
         before, now = earlier.get(file.path, ""), list(_digested(file))
@@ -41,7 +41,10 @@ def edits_since(earlier: Mapping[str, str], files: Iterable[FileChange]) -> Edit
 
 
 def _digested(file: FileChange) -> Iterator[tuple[str, EditedLine]]:
-    """Each digest covers the line above too, so that deleting a line shows in the one that follows it."""
+    """Each changed line of the file, with a short digest.
+
+    Each digest covers the line above too, so that deleting a line shows in the one that follows it.
+    """
     for hunk in file.hunks:
         lines = [EditedLine(hunk.new.start, text, False) for text in file.removed(hunk)]
         lines += [EditedLine(number, file.new[number - 1], True) for number in hunk.new]

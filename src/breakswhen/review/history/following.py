@@ -60,7 +60,7 @@ class Follower:
         ]
 
     def _has_subject(self, finding: Finding) -> bool:
-        """For a finding about a whole file, or about no code at all."""
+        """Whether a finding that quotes no code is still about something in the change."""
         if finding.rule == IN_HISTORY:  # Another target may simply not include that commit.
             return False
         is_changed = any(entry.path == finding.file for entry in self._code.change.entries)
@@ -145,7 +145,10 @@ class Follower:
         return replace(finding, causes=(_gap(file, finding.old_line or min(old.start + offset, old.stop)),))
 
     def _fingerprint(self, finding: Finding) -> str:
-        """Of the unmasked lines, if the quote masks something. It is too short to confirm a guess."""
+        """A digest of the unmasked lines, if the quote masks something. It is too short to confirm a guess.
+
+        Of the unmasked lines, if the quote masks something. It is too short to confirm a guess.
+        """
         if MASK not in finding.quote or finding.old_line or not finding.line:
             return ""
         lines = unmasked_lines(

@@ -75,7 +75,10 @@ def _finding(number: int, finding: Finding) -> str:
 def _diff(
     findings: Mapping[int, Finding], change: Change, files: Mapping[str, FileChange], settings: Settings
 ) -> evidence.Listing:
-    """All of a small change, whose tests show how to drive the code. Of a large one, the nearest hunks."""
+    """The diff to show to the writer of proofs.
+
+    All of a small change, whose tests show how to drive the code. Of a large one, the nearest hunks.
+    """
 
     def distance(file: FileChange, lines: range) -> float:
         places = (each.line or 1 for each in findings.values() if each.file == file.path)

@@ -141,7 +141,7 @@ async def _try(
 
 @contextmanager
 def _on_disk(tree: Tree, sandbox: Sandbox, runtimes: Mapping[str, Runtime]) -> Iterator[Path]:
-    """Without the dependencies that are mounted, which are in the tree too unless git ignores them."""
+    """A scratch copy of `tree`, without the folders of dependencies that the sandbox mounts."""
     mounted = [path for runtime in runtimes.values() for path in runtime.read_only]
     inside = (path for path in (*mounted, *sandbox.limits.read_only) if sandbox.root in path.parents)
     taken = tuple(f"{path.relative_to(sandbox.root)}/" for path in inside)

@@ -157,7 +157,10 @@ def _ask(
     arguments: list[str],
     environ: Mapping[str, str],
 ) -> list[str] | None:
-    """The lines that the first usable program prints. Only it knows where a version manager's shim leads."""
+    """Ask an interpreter about itself.
+
+    The lines that the first usable program prints. Only it knows where a version manager's shim leads.
+    """
     for name in [str(given)] if given else programs:
         if program := find_program(name, environ):
             env = child_environment(environ)
@@ -180,7 +183,7 @@ def _installed(change: Change, folders: Iterable[PurePosixPath], landmark: str) 
 
 
 def _folders_above(files: Sequence[str]) -> list[PurePosixPath]:
-    """Innermost first, so that a package of a monorepo wins over the root."""
+    """The folders above `files`, innermost first, so that a package of a monorepo wins over the root."""
     folders = {PurePosixPath(), *(folder for file in files for folder in PurePosixPath(file).parents)}
     return sorted(folders, key=lambda folder: (-len(folder.parts), folder))
 

@@ -8,7 +8,10 @@ from breakswhen.findings import Finding
 
 
 def save_proofs(findings: Iterable[Finding], folder: Path) -> list[Path]:
-    """Write each under the path that it had in the repository, since its imports start from there."""
+    """Save the scripts that reproduced a finding.
+
+    Write each under the path that it had in the repository, since its imports start from there.
+    """
     proofs = [each.proof for each in findings if each.proof and each.proof.outcome == "reproduced"]
     for proof in proofs:
         file = folder / proof.path

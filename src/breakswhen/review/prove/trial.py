@@ -94,7 +94,7 @@ class Bench:
         return "could not run", f"it fails as predicted, but in another way on the base: {script.error(base)}"
 
     async def _doubt(self, finding: Finding, script: Script, head: SandboxRun, *, exact: bool) -> str | None:
-        """Why `head` says nothing of the scratch copy of the finding's code, by one more run."""
+        """Run the script once more, and say why its result is not about the finding's code, if it is not."""
         unreached = f"the script {'passed' if head.passed else 'failed'} without reaching this code"
         source = self.change.head.raw([finding.file]).get(finding.file)
         if source is None:
@@ -121,7 +121,7 @@ class Bench:
         )
 
     def _shown(self, text: str) -> str:
-        """With no secret, and without the path of the user's checkout."""
+        """`text` with no secret, and without the path of the user's checkout."""
         root = f"{self.sandbox.root}/"
         return self.change.head.masker.mask(text).replace(f"file://{root}", "").replace(root, "")
 

@@ -99,7 +99,10 @@ def _statement(row: int, places: _Places) -> _Place | None:
 
 
 def _function_entry(row: int, places: _Places) -> _Place | None:
-    """None for a heading, since a new signature breaks a call before the body starts."""
+    """The first statement of the function whose body holds `row`.
+
+    None for a heading, since a new signature breaks a call before the body starts.
+    """
     if any(function.row == row for function in places["function"]):
         return None
     return min((each for each in _entries(row, places) if each.row <= row), default=None)
