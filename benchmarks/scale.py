@@ -9,6 +9,7 @@ import json
 import re
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +22,8 @@ from harness.runs import Run, bare_environment, fresh, git, measure, print_table
 PROGRAM = Path(sys.executable).with_name("breakswhen")
 ORDINARY, MEDIUM, LARGE = 200, 2_200, 22_000
 """Changed lines."""
+THINKING_SECONDS = 4
+"""How long the stand-in takes over a call when looks are timed, since the tree is unpacked meanwhile."""
 THROUGH_THE_API = """
 import asyncio, os, sys
 from breakswhen import Reviewer
@@ -34,8 +37,8 @@ async def main():
     server = StdioServerParameters(command=sys.argv[1], args=["mcp"], env=dict(os.environ))
     async with Client(server) as client:
         result = await client.call_tool("review", {"repository": os.getcwd(), "base": sys.argv[2]})
-        sys.exit(result.is_error)
-asyncio.run(main())
+    return result.is_error
+sys.exit(asyncio.run(main()))
 """
 
 Row = list[str]
@@ -101,6 +104,9 @@ class Project:
     def restore(self) -> None:
         git(self.repo, "reset", "-q", "--hard")
         git(self.repo, "clean", "-fdq")
+        # Until the index is newer than the files, git reads them all again on every run.
+        time.sleep(1)
+        git(self.repo, "status")
 
 
 def reviews(now: Project, release: Project) -> Iterator[Row]:
@@ -123,11 +129,12 @@ def reviews(now: Project, release: Project) -> Iterator[Row]:
 
 def one_round_of_looks(now: Project) -> Iterator[Row]:
     usual, now.model.replier = now.model.replier, replies.looking(10, 10)
+    now.model.script = Script(latency=THINKING_SECONDS)
     runs = [now.run("--base", now.base_for(ORDINARY)[0]).calls for _ in range(now.times)]
-    now.model.replier = usual
-    for index, label in enumerate(("first", "second")):
+    now.model.replier, now.model.script = usual, Script()
+    for index, label in enumerate((f"after a call of {THINKING_SECONDS} s", "second round")):
         seconds = median(calls[index + 1].arrived - calls[index].answered for calls in runs)
-        yield [f"Ten looks, {label} round", f"{seconds:.2f} s", ""]
+        yield [f"Ten looks, {label}", f"{seconds:.2f} s", ""]
 
 
 def other_doors(now: Project, release: Project) -> Iterator[Row]:
@@ -198,6 +205,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder, serve(replies.looking(5, 5)) as model:
             now = Project(Path(folder), model, options.times)
             git(now.root, "clone", "-q", "--shared", str(clone.resolve()), "repo")
+            now.restore()
             title = f"{clone.name}, {len(git(now.repo, 'ls-files').splitlines()):,} files"
             release = replace(now, program=options.release.absolute())
             print_table([title, "Now", "Release"], measurements(now, release, options.only))

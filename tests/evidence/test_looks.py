@@ -1,11 +1,17 @@
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from random import Random
+from threading import Event
 
 import pytest
+import re2
 
+from breakswhen.change import Git
+from breakswhen.engines.looks import read_look
 from breakswhen.evidence import Looker, gather, with_functions
+from breakswhen.evidence.search import Query, Searcher
 from breakswhen.findings import Look
 from breakswhen.review.scope import select
 from breakswhen.settings import Settings
@@ -298,3 +304,91 @@ def test_no_look_however_odd_raises_or_floods(repo):
         observations = it.observe(looks)
     with looker(repo) as it:
         assert it.still_holds(observations)
+
+
+PIECES = (
+    *("value", "price", "total", "_4", " = ", "é", "x", ".", ".*", "+", "?", "{2}", "{1000}", "|", "(", ")"),
+    *("(?i)", "(?s)", "(?P<n>a)", "[^a]", r"\b", r"\B", r"\s", r"\w+", r"\pL", r"\A", r"\z", "^", "$", "\\"),
+)
+
+
+def test_a_search_among_others_shows_what_it_shows_alone_and_misses_no_file(repo):
+    files = {"a.py": CART, "b.py": "é = value_4\r\nx\r\n", "c/d.txt": "total", "c/e.txt": "\n", "f.txt": ""}
+    repo.commit(files)
+    random = Random(1)
+    patterns = ["".join(random.choices(PIECES, k=random.randint(1, 4))) for _ in range(300)]
+    looks = [Look("search", random.choice(("", "c")), pattern) for pattern in patterns]
+    with looker(repo) as together, looker(repo) as alone:
+        texts = together.show(looks)
+        assert texts == [alone.show([look])[0] for look in looks]
+    for look, text in zip(looks, texts, strict=True):
+        if "not an RE2 pattern" not in text:
+            matching = {
+                path
+                for path, content in files.items()
+                if path.startswith(look.path)
+                and any(re2.search(look.pattern, s) for s in content.splitlines())
+            }
+            assert set(re.findall(r"(?m)^in (\S+?)(?: \(\d+ more\))?:$", text)) == matching, look
+
+
+def test_searches_too_large_for_one_pass_still_find_their_lines(repo, monkeypatch):
+    monkeypatch.setattr("breakswhen.evidence.search._MEMORY_OF_A_PASS", 100)
+    repo.commit({"cart.py": CART, "long.py": LONG})
+    assert show(repo, "search", pattern="def empty").endswith("in cart.py:\n6 def empty():")
+
+
+def test_a_pattern_that_is_too_slow_is_given_up_alone(repo, monkeypatch):
+    monkeypatch.setattr("breakswhen.evidence.search._SECONDS_OF_GRACE", 0.02)
+    repo.commit({"cart.py": CART, "noise.txt": "".join(Random(0).choices("an" * 99 + "\n", k=200_000))})
+    with looker(repo) as it:
+        slow, usual = it.show([Look("search", pattern=each) for each in ("a.{60}q", "def empty")])
+    assert "too slow" in slow
+    assert usual.endswith("6 def empty():")
+
+
+def test_a_search_says_when_it_stopped_counting_files(repo):
+    repo.commit({f"m{n:02}.py": "use()\n" * 2 for n in range(40)})
+    assert "... 20 or more matches are not shown" in show(repo, "search", pattern="use")
+
+
+def test_a_tree_that_was_unpacked_meanwhile_is_searched_without_git(repo, monkeypatch):
+    repo.commit({"cart.py": CART})
+    with repo.change() as change:
+        searcher, paths = Searcher(change.head), frozenset(["cart.py"])
+        searcher.prepare(paths, Event())
+        monkeypatch.delattr(Git, "attempt")
+        assert searcher.search(Query.of("def empty", paths)) == ["in cart.py:", "6 def empty():"]
+        monkeypatch.undo()
+
+
+def test_any_entry_of_a_reply_is_refused_or_answered(repo):
+    repo.commit({"a.py": LONG})
+    odd = (
+        None,
+        True,
+        -1,
+        2.0,
+        1e99,
+        "7",
+        "²",
+        "٣",
+        "9" * 5000,
+        [],
+        {"a": 1},
+        "",
+        "\ud800",
+        "a.py",
+        "../" * 999,
+    )
+    kinds, random = ("read", " Read-Before", "grep", "ls", "diff", "history", "rm", None, 3), Random(2)
+    names = ("path", "file", "pattern", "start", "end")
+    entries = [
+        {"kind": random.choice(kinds), **{name: random.choice(odd) for name in random.sample(names, 3)}}
+        for _ in range(400)
+    ]
+    looks = list(filter(None, map(read_look, [*entries, *odd])))
+    with looker(repo) as it:
+        texts = it.show(looks)
+    assert len(texts) > 200
+    assert all(text.startswith("=== ") and len(text.encode()) < 13_000 for text in texts)

@@ -19,7 +19,7 @@ from breakswhen.errors import Error
 from breakswhen.evidence.history import line_history
 from breakswhen.evidence.listing import context_row, diff_alone, header, unnumbered, visible
 from breakswhen.evidence.readable import Readable
-from breakswhen.evidence.search import PatternError, Query, Searcher
+from breakswhen.evidence.search import Query, Searcher
 from breakswhen.evidence.source import Source
 from breakswhen.findings import Look, Observation
 from breakswhen.store.cache import digest
@@ -194,10 +194,7 @@ class Looker:
             raise _BadLookError("A search needs a `pattern`.")
         if not (paths := self._readable.searched(look.path)):
             raise _BadLookError("No readable file is under that path. Leave it empty to search all.")
-        try:
-            return Query.of(look.pattern, paths)
-        except PatternError as error:
-            raise _BadLookError(f"That is not an RE2 pattern: {error}") from error
+        return Query.of(look.pattern, paths)
 
     def _list(self, look: Look) -> list[str]:
         if not (paths := self._readable.under(look.path)):

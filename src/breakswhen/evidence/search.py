@@ -2,7 +2,8 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import re2
 
 from breakswhen.change import Tree
 from breakswhen.change.exclusions import kind_by_name
+from breakswhen.errors import Error
 from breakswhen.evidence.languages import is_supporting
 from breakswhen.evidence.listing import visible
 from breakswhen.evidence.source import Source
@@ -25,14 +27,17 @@ _MOST_NAMED = 12
 _WIDTH = 160
 _READERS = 3
 _MEMORY_OF_A_PASS = 32 << 20
+_SECONDS_OF_GRACE = 1
+_FEWEST_BYTES_A_SECOND = 10_000_000
+"""An ordinary pattern is fifty times as fast, and one such as `[a-m].{40}x` can be ten times as slow."""
 
 _SINGLE_LINE_FLAG = re.compile(r"\(\?[a-zA-Z]*-[a-zA-Z]*m")
 
 _Hits = dict[str, list[int]]
 
 
-class PatternError(Exception):
-    """RE2 refuses a pattern."""
+class PatternError(Error):
+    """A pattern cannot be used. The message tells the model why."""
 
 
 class Query(NamedTuple):
@@ -45,12 +50,14 @@ class Query(NamedTuple):
     def of(cls, pattern: str, paths: frozenset[str]) -> "Query":
         # A file is searched as one text, so an anchor must mean the end of a line.
         if _SINGLE_LINE_FLAG.search(pattern):
-            raise PatternError("the flag `m` cannot be turned off")
+            raise PatternError("That is not an RE2 pattern: the flag `m` cannot be turned off")
         by_line = re.sub(r"\\.", lambda match: {r"\A": "^", r"\z": "$"}.get(match[0], match[0]), pattern)
         try:
             return cls(re2.compile(f"(?m){by_line}".encode(errors="replace"), _options()).pattern, paths)
         except re2.error as error:
-            raise PatternError(error.args[0].decode(errors="replace")) from error
+            raise PatternError(
+                f"That is not an RE2 pattern: {error.args[0].decode(errors='replace')}"
+            ) from error
 
 
 class Searcher:
@@ -60,7 +67,8 @@ class Searcher:
         self._files = UnpackedTree(tree)
         self._lock = threading.Lock()
         self._expected: list[Query] = []
-        self._candidates: dict[Query, list[str]] = {}
+        self._candidates: dict[Query, list[str] | None] = {}
+        """None for a pattern that is too slow."""
 
     def prepare(self, paths: frozenset[str], stop: threading.Event) -> None:
         """Unpack `paths` before they are searched, until `stop` is set."""
@@ -81,25 +89,27 @@ class Searcher:
         with self._lock:
             if query not in self._candidates:
                 expected = [self._expected.pop() for _ in range(len(self._expected))]
-                self._candidates |= self._candidates_for({query, *expected}.difference(self._candidates))
+                self._find_candidates({query, *expected}.difference(self._candidates))
             skipped = len(query.paths - self._files.paths)
+        if (candidates := self._candidates[query]) is None:
+            raise PatternError("That pattern is too slow. Leave out its long repeats, or narrow the path.")
         regex = re2.compile(query.pattern, _options())
-        rows = list(_rows(self._hits(regex, self._candidates[query]), regex, self._source))
+        rows = list(_rows(self._hits(regex, candidates), regex, self._source))
         if skipped:
             rows.append(f"... {skipped} files were not searched: too large, or missing from this clone")
         return rows
 
-    def _candidates_for(self, queries: Iterable[Query]) -> dict[Query, list[str]]:
-        found: dict[Query, list[str]] = {query: [] for query in queries}
-        paths = frozenset[str]().union(*{query.paths for query in found})
+    def _find_candidates(self, queries: Set[Query]) -> None:
+        paths = frozenset[str]().union(*{query.paths for query in queries})
         with ThreadPoolExecutor(_READERS) as pool:
             list(pool.map(self._files.unpack, self._files.batches(paths)))
-        may_match = _sieve(list(found))
-        for path, text in self._files.unmasked(paths):
-            for query in may_match(text):
-                if path in query.paths:
-                    found[query].append(path)
-        return found
+        if (found := _matching_files(list(queries), self._files.unmasked(paths))) is not None:
+            self._candidates.update(found)
+        elif len(queries) == 1:
+            self._candidates.update(dict.fromkeys(queries))
+        else:  # One slow pattern must not take the others with it.
+            for query in queries:
+                self._find_candidates({query})
 
     def _hits(self, regex: Any, candidates: list[str]) -> _Hits:
         """Even the number of `candidates` tells of unmasked text, so only confirmed hits are counted."""
@@ -125,6 +135,22 @@ def _options() -> Any:
     options.log_errors = False
     options.never_capture = options.never_nl = True
     return options
+
+
+def _matching_files(
+    queries: Sequence[Query], files: Iterable[tuple[str, bytes]]
+) -> dict[Query, list[str]] | None:
+    """None if that takes too long."""
+    found: dict[Query, list[str]] = {query: [] for query in queries}
+    may_match, deadline = _sieve(queries), time.thread_time() + _SECONDS_OF_GRACE
+    for path, text in files:
+        deadline += len(text) / _FEWEST_BYTES_A_SECOND
+        for query in may_match(text):
+            if path in query.paths:
+                found[query].append(path)
+        if time.thread_time() > deadline:
+            return None
+    return found
 
 
 def _sieve(queries: Sequence[Query]) -> Callable[[bytes], Sequence[Query]]:
