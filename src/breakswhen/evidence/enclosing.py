@@ -47,7 +47,7 @@ def with_functions(change: Change, parts: Parts) -> Listing:
 def _additions(source: Source, hunk: Hunk) -> Iterator[_Addition]:
     """For each end of a hunk: its headings, then its whole function if that is short, or else a window."""
     # Removed lines belong with the line above them: the one below may start the next function.
-    for line in (hunk.new.start, hunk.new[-1]) if hunk.new else (max(hunk.new.start - 1, 1),):
+    for line in sorted({hunk.new.start, hunk.new[-1]}) if hunk.new else (max(hunk.new.start - 1, 1),):
         yield _Addition(0, source, tuple(source.headings(line)))
         is_first = source.declared(source[line]) and len(source.block(line, 3)) > 1
         first = line if is_first else source.owner(line)

@@ -1,7 +1,6 @@
 """Answering a model's looks at the repository, and telling later whether it would see the same again."""
 
 import posixpath
-import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,13 +15,13 @@ from breakswhen.change.content import Lines, is_notebook
 from breakswhen.change.exclusions import holds_credentials
 from breakswhen.change.export import export
 from breakswhen.errors import Error
+from breakswhen.evidence.digests import READ_DIGEST, is_among, joined, read_digest, rows_digest
 from breakswhen.evidence.history import line_history
-from breakswhen.evidence.listing import context_row, diff_alone, header, unnumbered, visible
+from breakswhen.evidence.listing import context_row, diff_alone, header, visible
 from breakswhen.evidence.readable import Readable
 from breakswhen.evidence.search import Query, Searcher
 from breakswhen.evidence.source import Source
 from breakswhen.findings import Look, Observation
-from breakswhen.store.cache import digest
 
 _DEFAULT_LINES = 120
 _MOST_LINES = 300
@@ -31,8 +30,6 @@ _MOST_NAMES = 80
 _LONGEST_REQUEST = 1_000
 _LONGEST_TITLE = 300
 _SECONDS_TO_SEND = 1
-_READ_DIGEST = re.compile(r"(\^?)(\d+)(\$?):(\w+):(\w+)")
-"""Whether a read began at the top, its length, whether it reached the end, its first line, all its lines."""
 
 
 class _BadLookError(Exception):
@@ -96,13 +93,13 @@ class Looker:
             if (view := self._view(look)).lines:
                 reads[Look(look.kind, _normal(look.path))].append(view.lines)
             else:
-                others.append(Observation(look, _digest(view)))
-        joined = (
-            Observation(replace(look, start=span[0], end=span[-1]), _read_digest(self._lines(look), span))
+                others.append(Observation(look, rows_digest(view.rows)))
+        whole = (
+            Observation(replace(look, start=span[0], end=span[-1]), read_digest(self._lines(look), span))
             for look, spans in reads.items()
-            for span in _joined(spans)
+            for span in joined(spans)
         )
-        return (*joined, *others)
+        return (*whole, *others)
 
     def still_holds(self, observations: Iterable[Observation]) -> bool:
         """Whether this change shows the same as was observed, wherever the lines now stand."""
@@ -115,10 +112,10 @@ class Looker:
         return export(self._change.head, self._readable.paths, masked=True)
 
     def _holds(self, observation: Observation) -> bool:
-        if not (read := _READ_DIGEST.fullmatch(observation.digest)):
-            return _digest(self._view(observation.look)) == observation.digest
+        if not (read := READ_DIGEST.fullmatch(observation.digest)):
+            return rows_digest(self._view(observation.look).rows) == observation.digest
         try:
-            return _is_among(self._lines(observation.look), *read.groups())
+            return is_among(self._lines(observation.look), *read.groups())
         except _BadLookError:
             return False
 
@@ -279,35 +276,3 @@ def _names(names: list[str]) -> list[str]:
     """Indented, so that no file's name can pass for a header or a line number."""
     rows = [f" {visible(name)}" for name in names[:_MOST_NAMES]]
     return [*rows, f"... and {len(names) - len(rows)} more"] if len(rows) < len(names) else rows
-
-
-def _joined(spans: list[range]) -> Iterator[range]:
-    current, *later = sorted(spans, key=lambda span: span.start)
-    for span in later:
-        if span.start > current.stop:
-            yield current
-            current = span
-        current = range(current.start, max(current.stop, span.stop))
-    yield current
-
-
-def _digest(view: _View) -> str:
-    return _short(unnumbered("\n".join(view.rows)))
-
-
-def _short(value: object, length: int = 16) -> str:
-    return digest(value)[:length]
-
-
-def _read_digest(lines: Lines, span: range) -> str:
-    top, end = "^" * (span[0] == 1), "$" * (span[-1] == len(lines))
-    read = lines[span[0] - 1 : span[-1]]
-    return f"{top}{len(read)}{end}:{_short(read[0], 4)}:{_short(read)}"
-
-
-def _is_among(lines: Lines, top: str, length: str, end: str, first: str, whole: str) -> bool:
-    last_start = len(lines) - int(length)
-    starts = range(max(last_start, 0) if end else 0, (min(last_start, 0) if top else last_start) + 1)
-    return any(
-        _short(lines[at], 4) == first and _short(lines[at : at + int(length)]) == whole for at in starts
-    )

@@ -7,7 +7,7 @@ that matters, and it also serves files that have no grammar.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from breakswhen.change.content import Lines
 from breakswhen.evidence.languages import language_for
@@ -32,8 +32,8 @@ class Source:
         self.lines = lines
         self.language = language_for(path)
         self._comments = self.language.comments if self.language else ("#", "//")
-        self._is_c = bool(self.language and self.language.family == "c")
-        self._depths: dict[int, int | None] = {}
+        is_c = bool(self.language and self.language.family == "c")
+        self._depth = cache(partial(_indentation, lines, self._comments, is_c))
 
     def __getitem__(self, number: int) -> str:
         return self.lines[number - 1]
@@ -156,15 +156,11 @@ class Source:
         text = line.strip()
         return text == "*" or text.startswith(("@", "#[", *self._comments))
 
-    def _depth(self, number: int) -> int | None:
-        if number not in self._depths:
-            self._depths[number] = self._indentation(number)
-        return self._depths[number]
 
-    def _indentation(self, number: int) -> int | None:
-        """None where it says nothing about structure."""
-        line = self[number]
-        text = line.lstrip()
-        if text in ("", "*") or text.startswith(self._comments):
-            return None
-        return None if self._is_c and _C_DIRECTIVE_OR_LABEL.match(line) else len(line) - len(text)
+def _indentation(lines: Lines, comments: tuple[str, ...], is_c: bool, number: int) -> int | None:
+    """None where it says nothing about structure."""
+    line = lines[number - 1]
+    text = line.lstrip()
+    if text in ("", "*") or text.startswith(comments):
+        return None
+    return None if is_c and _C_DIRECTIVE_OR_LABEL.match(line) else len(line) - len(text)

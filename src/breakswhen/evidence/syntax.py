@@ -5,11 +5,20 @@ import json
 import re
 import tomllib
 import warnings
+from collections.abc import Iterable
+from itertools import chain
 
 from breakswhen.change import FileChange
 from breakswhen.change.content import Lines
 from breakswhen.evidence.grammar import LARGEST_PARSED, NodeRule, Text, any_kind, find_nodes
-from breakswhen.evidence.languages import BY_NAME, is_supporting, language_for, script_of, suffix_of
+from breakswhen.evidence.languages import (
+    BY_NAME,
+    is_component,
+    is_supporting,
+    language_for,
+    script_of,
+    suffix_of,
+)
 
 _DATA_FORMATS = {"json": "json", "toml": "toml", "yaml": "yaml", "yml": "yaml"}
 _STRICT_JSON = re.compile(r"(?:^|/)(?:package|composer)\.json\Z")
@@ -65,8 +74,7 @@ def breaks_syntax(file: FileChange) -> int | None:
         return None
     is_exact = language in _EXACTLY_PARSED
     # A grammar is only an imitation of the compiler, so its word needs a second witness.
-    old, new = (script_of(file.path, lines) for lines in (file.old, file.new))
-    if not is_exact and not (old and not _is_balanced(new) and _is_balanced(old)):
+    if not is_exact and not _unbalances(file):
         return None
     errors = syntax_errors(file.path, file.new)
     if not errors or syntax_errors(file.entry.sides[0].path, file.old) != []:
@@ -113,9 +121,18 @@ def _language(path: str) -> str | None:
     return language_of(path) or _DATA_FORMATS.get(suffix_of(path))
 
 
-def _is_balanced(lines: Lines) -> bool:
+def _unbalances(file: FileChange) -> bool:
+    """Whether its brackets paired up before the change, and no longer do."""
+    edits = (chain.from_iterable(map(side, file.hunks)) for side in (file.removed, file.added))
+    if not is_component(file.path) and len(set(map(_unpaired, edits))) == 1:
+        return False  # Most edits leave as many open as they found, which is quick to tell.
+    old, new = (script_of(file.path, lines) for lines in (file.old, file.new))
+    return bool(old) and any(_unpaired(new)) and not any(_unpaired(old))
+
+
+def _unpaired(lines: Iterable[str]) -> tuple[int, ...]:
     code = _STRING_OR_COMMENT.sub("", "\n".join(lines))
-    return all(code.count(left) == code.count(right) for left, right in ("()", "[]", "{}"))
+    return tuple(code.count(left) - code.count(right) for left, right in ("()", "[]", "{}"))
 
 
 def _errors(language: str, text: str) -> list[int]:
