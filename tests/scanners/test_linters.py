@@ -147,3 +147,14 @@ def test_semgrep_runs_the_hosts_rules_whatever_the_change_tells_it_to_ignore(rep
 
     assert (finding["file"], finding["line"], finding["rule"]) == ("tests/run it.py", 2, "shell-injection")
     assert (finding["category"], finding["cwe"], finding["confidence"]) == ("security", 78, 0.8)
+
+
+def test_a_scanners_finding_is_fixed_only_when_that_scanner_runs_and_passes_it(repo, toolbox):
+    toolbox.install("ruff")
+    repo.edit("app.py", "def total(prices):\n    return sum(prises)\n")
+    assert [each["number"] for each in scan(repo)["findings"]] == [1]
+    unscanned = scan(repo, "--no-scan")
+    assert (unscanned["findings"], unscanned["closed"]) == ([], [])
+    assert [each["number"] for each in scan(repo)["findings"]] == [1]
+    repo.edit("app.py", "def total(prices):\n    return sum(prices)\n")
+    assert [(each["number"], each["silenced"]) for each in scan(repo)["closed"]] == [(1, False)]
