@@ -14,7 +14,8 @@ import pytest
 from support.sequences import bugs_in, edited, first_files, looking_model, name_in
 
 STEPS = 25
-SEEDS = range(int(os.environ.get("FIRST_SEQUENCE", 0)), int(os.environ.get("SEQUENCES", 2)))
+USUAL_SEEDS = range(2)
+SEEDS = range(int(os.environ.get("SEQUENCES", len(USUAL_SEEDS))))
 TARGETS = ([], [], ["--staged"], ["--base", "main"], ["--base", "main", "--head", "topic"])
 
 
@@ -25,6 +26,8 @@ class Developer:
         self.repo, self.random, self.versions = repo, Random(seed), []
         repo.commit(first_files())
         repo.git("switch", "-qc", "topic")
+        for _ in range(3):
+            self.edit()
 
     @property
     def files(self):
@@ -105,13 +108,15 @@ def developer(repo, model, seed, monkeypatch):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_on_a_branch(developer, seed):
-    target = []
+    target, raised = [], 0
     for _ in range(STEPS):
         developer.step()
         target = developer.random.choice([target] * 8 + list(TARGETS))
         flags = ["--json", "--no-scan", "--fail-on", "important", *target]
         report, afresh = (developer.repo.run(*flags, *more).json for more in ([], ["--no-cache"]))
         assert_sound(report, afresh, developer.files)
+        raised += len(report["findings"])
+    assert raised or seed not in USUAL_SEEDS
 
 
 @pytest.mark.parametrize("seed", SEEDS[::2])

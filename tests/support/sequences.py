@@ -9,7 +9,7 @@ import re
 from support.model import finding, look
 
 _NAME = re.compile(r"\b(?:rows|api)_\d+\b")
-_ROW = re.compile(r"^(\d+)[ :](.*)$")
+_ROW = re.compile(r"(\d+) (.*?)(?:  \[in \w+\])?$")
 _GUARDS = ("    if not {0}:", "    if {0} is None:", "    if not {0}:  # Empty.")
 _DIVISIONS = ("    return total / len({0})", "    return float(total) / len({0})")
 
@@ -44,7 +44,7 @@ def edited(files, random):
     path = random.choice(sorted(blocks))
     index = random.randrange(len(blocks[path]))
     kind, number = re.match(r"(?:def ([a-z]+)_(\d+))?", blocks[path][index]).groups()
-    action = random.choice(["alter"] * 6 + ["add", "note", "move", "remove"])
+    action = random.choice(["alter"] * 8 + ["add", "note", "move", "remove"])
     if action == "add":
         new = _function(random.randrange(100, 10**6), random.randrange(3), random.randrange(2))
         blocks.setdefault(random.choice([path, f"new_{random.randrange(3)}.py"]), ["NEW = 1\n"]).append(new)
@@ -65,7 +65,7 @@ def bugs(lines):
     found = {}
     for name in {name for _, _, text in lines for name in _NAME.findall(text)}:
         its = [line for line in lines if re.search(rf"\b{name}\b", line[2])]
-        uses = [line for line in its if line[2].startswith("    return")]
+        uses = [line for line in its if line[2].lstrip().startswith("return")]
         if name.startswith("rows"):
             is_wrong = not any("if not" in text for _, _, text in its)
         else:

@@ -30,8 +30,9 @@ class Follower:
 
     def tied(self, finding: Finding, parts: Parts) -> Finding:
         """`finding` with its causes: its own edit or, if it lies outside the diff, every edit in `parts`."""
-        if finding.in_diff:
-            return self._retied(finding)
+        file = self._code.scope.by_path.get(finding.file)
+        if finding.in_diff or (file and finding.quote and hunks_at(file, finding)):
+            return self._retied(replace(finding, in_diff=True))
         causes = {_gap(file, hunk.old.start) for file, hunks in parts.items() for hunk in hunks}
         return replace(self._retied(finding), causes=tuple(sorted(causes)))
 
@@ -89,7 +90,7 @@ class Follower:
         counts_unchanged = not finding.in_diff and all(cause in self._hunks for cause in finding.causes)
         here = [place for place in search(path, finding.quote) if place.changed or counts_unchanged]
         yield from ((path, place) for place in here)
-        if finding.in_diff and not here:  # It may have been moved, with its file or with the code around it.
+        if not here:  # It may have been moved, with its file or with the code around it.
             is_file_gone = path not in code.change.head
             for other in code.scope.by_path:
                 for place in (place for place in search(other, finding.quote) if place.changed):
