@@ -156,12 +156,13 @@ def test_an_apps_check_run_is_cut_to_githubs_limits(client, github, pull):
 @pytest.mark.parametrize("us", ["github-actions[bot]", "a-person", "an-app[bot]"])
 def test_the_latest_check_is_our_own(pull, client, github, us):
     forge = client(Token(github.token_for(us))).forge("acme/shop")
-    assert forge.gate.latest(forge.reader.pull_request(1), "review", pull.head) is None
+    assert not forge.gate.reported(forge.reader.pull_request(1), "review", pull.head)
     for conclusion in "neutral", "failure":
         forge.gate.publish(forge.reader.pull_request(1), Check("review", pull.head, conclusion, "Ours", ""))
     other = client(Token(github.token_for("other[bot]"))).forge("acme/shop")
     other.gate.publish(forge.reader.pull_request(1), Check("review", pull.head, "success", "Theirs", ""))
-    assert forge.gate.latest(forge.reader.pull_request(1), "review", pull.head).conclusion == "failure"
+    ours = forge.gate.reported(forge.reader.pull_request(1), "review", pull.head)
+    assert [(each.conclusion, each.number) for each in ours] == [("failure", 1), ("neutral", 1)]
 
 
 def test_the_tracker_edits_only_our_own_issues(forge, shop, github):
@@ -186,8 +187,8 @@ def test_verdicts_and_descriptions_are_powers_that_can_be_withheld(forge, pull):
 def test_a_workflows_token_gates_by_a_commit_status(forge, pull, github):
     read = forge.reader.pull_request(1)
     for conclusion in "neutral", "action_required", "failure", "success":
-        forge.gate.publish(read, check := Check("review", pull.head, conclusion, "Title", ""))
-        assert forge.gate.latest(read, "review", pull.head) == check
+        forge.gate.publish(read, check := Check("review", pull.head, conclusion, "Title", "", number=1))
+        assert forge.gate.reported(read, "review", pull.head)[0] == check
     assert [each.state for each in pull.checks] == ["success", "pending", "failure", "success"]
     github.permissions["statuses"] = "read"
     with pytest.raises(Forbidden) as caught:

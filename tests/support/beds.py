@@ -4,6 +4,7 @@ A pull request of any bed has `url`, `push(files)`, `force_push()`, `comment(aut
 A server of any bed has `requests`, `writes`, `faults` and `fail(...)`. A face gives the rest.
 """
 
+from copy import copy
 from dataclasses import dataclass
 
 import pytest
@@ -58,6 +59,16 @@ class GitHubBed(Bed):
     def gate(self, pull):
         return [each.conclusion for each in pull.checks]
 
+    def twin(self, pull):
+        """Another pull request of the same head."""
+        twin = pull.repository.open_pull({"other": ""})
+        pull.repository.storage.git("update-ref", f"refs/pull/{twin.number}/head", pull.head)
+        twin.update(head=pull.head)
+        return twin
+
+    def close(self, pull):
+        pull.update(open=False)
+
 
 class GitLabBed(Bed):
     kind = "gitlab"
@@ -81,6 +92,15 @@ class GitLabBed(Bed):
     def gate(self, pull):
         return [each.status.replace("failed", "failure") for each in pull.statuses]
 
+    def twin(self, pull):
+        twin = pull.project.open_pull({"other": ""})
+        pull.project.storage.git("update-ref", f"refs/merge-requests/{twin.number}/head", pull.head)
+        twin.head, twin.branch, twin.head_pipeline = pull.head, pull.branch, pull.head_pipeline
+        return twin
+
+    def close(self, pull):
+        pull.state = "closed"
+
 
 class GiteaBed(Bed):
     kind = "gitea"
@@ -94,6 +114,16 @@ class GiteaBed(Bed):
 
     def gate(self, pull):
         return [each["status"] for each in pull.statuses]
+
+    def twin(self, pull):
+        shop, twin = pull.repository, copy(pull)
+        shop.push(shop.name, "other", shop.head, {"other": ""}, "admin")
+        made = shop.call("POST", "/pulls", "author", head=pull.branch, base="other", title="The same")
+        twin.number, twin.url = made["number"], made["html_url"]
+        return twin
+
+    def close(self, pull):
+        pull.repository.call("PATCH", f"/pulls/{pull.number}", state="closed")
 
     def chatter(self, pull, count):
         self.server.copy_comment(pull.comment("author", "A remark"), count - 1)

@@ -1,5 +1,6 @@
 """What decides a merge: the check, and an approval or a request for changes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -9,7 +10,7 @@ from breakswhen.bot.outbox import Outbox
 from breakswhen.bot.skips import Skip
 from breakswhen.bot.values import Post
 from breakswhen.findings import Finding, Review
-from breakswhen.forges.base import MergeGate, Verdicts
+from breakswhen.forges.base import MergeGate, Reader, Verdicts
 from breakswhen.forges.errors import Rejected
 from breakswhen.forges.values import Annotation, Check, Conclusion, Decision, PullRequest, SubmittedReview
 from breakswhen.pull_requests.state import State
@@ -21,6 +22,8 @@ from breakswhen.settings.forges import ForgeSettings
 
 PASSING = ("success", "neutral")
 _MAX_SUMMARY = 16_000
+_HELD = "Held back by "
+"""Starts the title of a check that would pass, but for another pull request with the same head."""
 _DECISIONS: dict[str, Decision] = {"APPROVED": "APPROVE", "CHANGES_REQUESTED": "REQUEST_CHANGES"}
 _BODIES: dict[Decision, str] = {
     "APPROVE": "The review by AI is complete, and has no important or blocking finding.",
@@ -42,12 +45,13 @@ class GateCheck:
     """The check on a pull request's head. Without `gate`, it is worked out but not reported."""
 
     gate: MergeGate | None
+    reader: Reader
     pull: PullRequest
     settings: Settings
     table: ForgeSettings
     outbox: Outbox
     _awaits_review: bool = False
-    """Whether the next check is the head's first verdict, and so needs no comparison with the latest."""
+    """Whether the next check is the head's first verdict, and so cannot repeat the latest."""
 
     def publish(self, state: State) -> None:
         """Bring the check up to date with `state`, if that says anything about the head."""
@@ -71,7 +75,7 @@ class GateCheck:
         """Copy the head's check to the merge queue's `commit`. If there is none, `skip` decides."""
         latest = self._latest()
         check = latest if latest and latest.conclusion != "neutral" else self.of(state) or self._of_skip(skip)
-        self._report(replace(check, commit=commit, annotations=()))
+        self._report(replace(check, commit=commit, annotations=(), number=self.pull.number))
         return check
 
     def of(self, state: State) -> Check | None:
@@ -89,7 +93,7 @@ class GateCheck:
         )
 
     def _earlier_refusal(self) -> Check | None:
-        """A check is of a commit, so a draft with the same head could clear another pull request."""
+        """The latest check on the head, if it is one that a skip must not replace."""
         latest, lasting = self._latest(), ("failure", "action_required") if self.pull.draft else ("failure",)
         return latest if latest and latest.conclusion in lasting else None
 
@@ -100,7 +104,8 @@ class GateCheck:
         return self._check(skip.conclusion or "action_required", f"Not reviewed: {skip.reason}", text)
 
     def _check(self, conclusion: Conclusion, title: str, text: str) -> Check:
-        return Check(self._name, self.pull.head_commit, conclusion, title, self.outbox.safe(text))
+        head, summary = self.pull.head_commit, self.outbox.safe(text)
+        return Check(self._name, head, conclusion, title, summary, number=self.pull.number)
 
     def _annotation(self, finding: Finding) -> Annotation:
         mild: Literal["notice", "warning"] = "warning" if finding.severity.is_serious else "notice"
@@ -121,14 +126,36 @@ class GateCheck:
         return "breakswhen" if self.table.instance == "default" else f"breakswhen ({self.table.instance})"
 
     def _latest(self) -> Check | None:
-        return self.gate.latest(self.pull, self._name, self.pull.head_commit) if self.gate else None
+        reported = self.gate.reported(self.pull, self._name, self.pull.head_commit) if self.gate else ()
+        return next(iter(reported), None)
+
+    def _held_back(self, check: Check, reported: Sequence[Check]) -> Check | None:
+        """What takes the place of a pass while another open pull request with this head has not passed."""
+        newest = {each.number: each for each in reversed(reported) if each.number not in (0, check.number)}
+        refusals = {
+            number: each.conclusion
+            for number, each in newest.items()
+            if each.conclusion not in PASSING and not each.title.startswith(_HELD)
+        }
+        for other in self.reader.open_pull_requests() if refusals else ():
+            if other.number in refusals and other.head_commit == check.commit:
+                why = f"{other.sigil}{other.number}, which has the same head and has not passed"
+                remedy = f"If that one is closed or moves on, comment {say(self.table.handle, 'review')}."
+                self.outbox.problems.append(f"the check is held back by {why}")
+                return self._check(refusals[other.number], _HELD + why, remedy)
+        return None
 
     def _report(self, check: Check) -> None:
         if not self.gate:
             return
-        latest = None if self._awaits_review else self.gate.latest(self.pull, check.name, check.commit)
-        bare, self._awaits_review = replace(check, annotations=()), False
-        if latest not in (bare, replace(bare, summary="")):
+        # A check belongs to a commit, and another pull request's may have come in during our review.
+        may_replace_another = check.conclusion in PASSING and self.gate.is_shared(self.pull)
+        must_look, self._awaits_review = may_replace_another or not self._awaits_review, False
+        reported = self.gate.reported(self.pull, check.name, check.commit) if must_look else ()
+        if may_replace_another:
+            check = self._held_back(check, reported) or check
+        bare = replace(check, annotations=())
+        if next(iter(reported), None) not in (bare, replace(bare, summary="")):
             post = Post(f"check: {check.conclusion}", markdown.join(check.title, check.summary))
             try:
                 self.outbox.do(partial(self.gate.publish, self.pull, check), post)

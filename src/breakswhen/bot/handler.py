@@ -70,7 +70,7 @@ def handle(trigger: Trigger, bot: Bot, *, give_up: str | None = None) -> Handled
             replies.reply(replies.apology(error))
             replies.react("confused")
         raise
-    problems = tuple(filter(None, (memory.warning, *outbox.problems)))
+    problems = tuple(filter(None, dict.fromkeys((memory.warning, *outbox.problems))))
     return replace(_noting(handled, problems, pull), posts=tuple(outbox.posts), usage=budget.spent)
 
 

@@ -50,7 +50,9 @@ class InlineComments:
     def _uncommented(self, review: Review) -> list[Finding]:
         known = {*self.memory.state.listed, *self.memory.commented}
         findings = [each for each in lay_out(review).in_full if each.id not in known]
-        for post in self.lines.posted(self.pull.number) if findings else ():
+        for post in (
+            () if all(map(self.memory.is_first_to_find, findings)) else self.lines.posted(self.pull.number)
+        ):
             known.update(
                 (self.tags.read("findings", post) or self.tags.read("finding", post) or "").split(",")
             )

@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import PlainSerializer, PlainValidator
 
 from breakswhen.bot.values import RecordStore
+from breakswhen.findings import Finding
 from breakswhen.forges.values import Comment, Reaction
 from breakswhen.pull_requests import marker, stored
 from breakswhen.pull_requests.discussion import Discussion
@@ -65,6 +66,7 @@ class Memory:
         """Why this run found a marker that it could not use."""
         if posted := self._news(discussion.comments()):
             self._record = replace(self._record, state=posted, undelivered={})
+        self._last_known = self.state.history.last_number if self.state.review else None
 
     @property
     def state(self) -> State:
@@ -77,6 +79,10 @@ class Memory:
     @property
     def commented(self) -> tuple[str, ...]:
         return self._record.commented
+
+    def is_first_to_find(self, finding: Finding) -> bool:
+        """Whether it is certain that no other run has shown `finding`, and so none has commented on it."""
+        return self._last_known is not None and finding.number > self._last_known and not self.state.warning
 
     def undelivered(self, job: str) -> Delivery | None:
         return self._record.undelivered.get(job)
@@ -94,6 +100,7 @@ class Memory:
         """If another run has written the marker, redo this run's changes on top of that, and say so."""
         if not (state := self._news(self._discussion.latest_comments(None if relist else self.summary))):
             return False
+        self._last_known = None
         for name, change in self._changes.items():
             if name not in state.edits:
                 state = _edited(change(state), name)

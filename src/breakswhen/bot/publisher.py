@@ -41,7 +41,9 @@ class Publisher:
         self._memory, self._outbox = memory, outbox
         style = SummaryStyle(table.handle, settings.pull_requests.show_cost, report_url)
         self.summary = SummaryComment(forge.commenter, pull.number, tags, style, memory, outbox)
-        self.check = GateCheck(forge.gate if table.check else None, pull, settings, table, outbox)
+        self.check = GateCheck(
+            forge.gate if table.check else None, forge.reader, pull, settings, table, outbox
+        )
         self.threads = ThreadCloser(forge.threads, forge.commenter, pull.number, discussion, tags, outbox)
         lines = forge.line_comments if settings.pull_requests.inline else None
         verdicts = forge.verdicts if table.approve or table.request_changes else None

@@ -108,11 +108,14 @@ class Threads(Protocol):
 class MergeGate(Protocol):
     """A check or a commit status that a branch rule can require. See `statuses`."""
 
-    def latest(self, pull: PullRequest, name: str, commit: str) -> Check | None:
-        """The newest one of this name on `commit` that our own account reported."""
+    def reported(self, pull: PullRequest, name: str, commit: str) -> Sequence[Check]:
+        """Those of this name on `commit` that our own account reported, newest first."""
+
+    def is_shared(self, pull: PullRequest) -> bool:
+        """Whether another pull request with the same head would report in the same place."""
 
     def publish(self, pull: PullRequest, check: Check) -> None:
-        """Supersede earlier ones of its name. What passes the forge's limits is cut."""
+        """Supersede earlier ones of its name, with a link to `pull`. What passes the forge's limits is cut."""
 
 
 class Verdicts(Protocol):

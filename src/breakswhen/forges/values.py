@@ -143,6 +143,8 @@ class Check:
     title: str
     summary: str
     annotations: tuple[Annotation, ...] = ()
+    number: int = 0
+    """Of the pull request that it was reported for, as its link tells. 0 if that is not known."""
 
 
 @dataclass(frozen=True)

@@ -214,7 +214,11 @@ def create_check(repo, request):
         "Invalid annotation",
     )
     facts = (body["name"], body["head_sha"], body["conclusion"], output["title"], output["summary"], notes)
-    repo.checks.append(run := Check(repo.hub.new_id(), request.user, *facts, body.get("external_id", "")))
+    repo.checks.append(
+        run := Check(
+            repo.hub.new_id(), request.user, *facts, body.get("external_id", ""), body.get("details_url")
+        )
+    )
     return shapes.check(run)
 
 
@@ -230,7 +234,13 @@ def create_status(repo, request, commit):
     require(repo.storage.resolve(commit), "No commit found for SHA")
     require(len(body["description"]) <= 140, "description is too long (maximum is 140 characters)")
     made = Status(
-        repo.hub.new_id(), request.user, body["context"], commit, body["state"], body["description"]
+        repo.hub.new_id(),
+        request.user,
+        body["context"],
+        commit,
+        body["state"],
+        body["description"],
+        body.get("target_url"),
     )
     repo.checks.append(made)
     return shapes.status(made)

@@ -113,6 +113,7 @@ def check(run):
         "status": "completed",
         "conclusion": run.conclusion,
         "external_id": run.external_id,
+        "details_url": run.link,
         "app": {"slug": run.author.login.removesuffix("[bot]")},
         "output": {"title": run.title, "summary": run.summary, "annotations_count": len(run.annotations)},
     }
@@ -124,5 +125,6 @@ def status(made):
         "context": made.name,
         "state": made.state,
         "description": made.description,
+        "target_url": made.link,
         "creator": user(made.author),
     }

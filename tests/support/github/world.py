@@ -37,6 +37,7 @@ class Check:
     summary: str
     annotations: list
     external_id: str
+    link: str | None = None
 
 
 @dataclass
@@ -49,6 +50,7 @@ class Status:
     commit: str
     state: str
     description: str
+    link: str | None = None
 
     @property
     def conclusion(self):

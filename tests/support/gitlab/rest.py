@@ -215,10 +215,12 @@ def pipelines(project, _, sha):
 
 
 @route("GET", "/repository/commits/:sha/statuses")
-def statuses(project, _, sha, name=None, pipeline_id=None):
+def statuses(project, _, sha, name=None, pipeline_id=None, **query):
     wanted = (each for each in project.pipelines if each.sha == sha and pipeline_id in (None, str(each.id)))
-    jobs = [(each, job) for each in wanted for job in each.latest if name in (None, job.name)]
-    return Page(jobs, lambda pair: shapes.status(*pair))
+    jobs = [
+        (each, job) for each in wanted for job in (each.jobs if query == {"all": "true"} else each.latest)
+    ]
+    return Page([pair for pair in jobs if name in (None, pair[1].name)], lambda pair: shapes.status(*pair))
 
 
 @route("POST", "/statuses/:sha", DEVELOPER)
@@ -235,7 +237,7 @@ def set_status(
     pipeline = matching[-1] if matching else project.add_pipeline(sha, one(filter(None, [ref])), "external")
     if state == "pending" and any((job.name, job.status) == (name, state) for job in pipeline.latest):
         raise Refusal(400, "Cannot transition status via :enqueue from :pending")
-    pipeline.jobs.append(job := Job(project.lab.new_id(), name, state, user, description))
+    pipeline.jobs.append(job := Job(project.lab.new_id(), name, state, user, description, target_url))
     for each in project.pulls:
         if each.source is project and (each.branch, each.head) == (pipeline.ref, sha):
             each.head_pipeline = pipeline

@@ -71,6 +71,7 @@ def status(pipeline, job):
         "name": job.name,
         "status": job.status,
         "description": job.description,
+        "target_url": job.link,
         "sha": pipeline.sha,
         "ref": pipeline.ref,
         "pipeline_id": pipeline.id,

@@ -51,6 +51,7 @@ class Job:
     status: str
     author: str = "author"
     description: str | None = None
+    link: str | None = None
 
 
 @dataclass

@@ -121,18 +121,23 @@ class GiteaGate:
     _root: str
 
     @understood()
-    def latest(self, pull: PullRequest, name: str, commit: str) -> Check | None:
+    def reported(self, pull: PullRequest, name: str, commit: str) -> Sequence[Check]:
         every = self._api.items(f"{self._root}/commits/{commit}/statuses")
-        ours = [each for each in every if each["context"] == name and self._api.is_us(each["creator"])]
-        newest = max(ours, key=lambda each: int(each["id"]), default=None)
-        return statuses.from_status(name, commit, newest["status"], newest["description"]) if newest else None
+        return [
+            statuses.from_status(name, commit, each["status"], each["description"], each["target_url"])
+            for each in sorted(every, key=lambda each: -int(each["id"]))
+            if each["context"] == name and self._api.is_us(each["creator"])
+        ]
+
+    def is_shared(self, pull: PullRequest) -> bool:
+        return True
 
     def publish(self, pull: PullRequest, check: Check) -> None:
         state, text = statuses.to_status(check)
-        wanted = statuses.from_status(check.name, check.commit, state, text)
+        wanted = statuses.from_status(check.name, check.commit, state, text, pull.url)
         self._api.send(
             "POST",
             f"{self._root}/statuses/{check.commit}",
             {"context": check.name, "state": state, "description": text, "target_url": pull.url},
-            lambda: self.latest(pull, check.name, check.commit) == wanted,
+            lambda: wanted in self.reported(pull, check.name, check.commit)[:1],
         )

@@ -1,7 +1,7 @@
 """The merge gate on GitHub: a commit status or, for an App, a check run."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from breakswhen.forges import statuses
@@ -30,12 +30,15 @@ class GitHubGate:
     _root: str
     _login: Callable[[], str]
 
-    def latest(self, pull: PullRequest, name: str, commit: str) -> Check | None:
-        return self._latest_run(name, commit) if self._is_app() else self._latest_status(name, commit)
+    def reported(self, pull: PullRequest, name: str, commit: str) -> Sequence[Check]:
+        return self._our_runs(name, commit) if self._is_app() else self._our_statuses(name, commit)
+
+    def is_shared(self, pull: PullRequest) -> bool:
+        return True
 
     def publish(self, pull: PullRequest, check: Check) -> None:
         if self._is_app():
-            self._publish_run(check)
+            self._publish_run(check, pull.url)
         else:
             self._publish_status(check, pull.url)
 
@@ -46,20 +49,20 @@ class GitHubGate:
         return login.lower() == self._login().lower()
 
     @understood()
-    def _latest_status(self, name: str, commit: str) -> Check | None:
-        for _, newest_first in self._api.pages(f"{self._root}/commits/{commit}/statuses"):
-            for each in listed(newest_first):
-                if each["context"] == name and self._is_us(payloads.account(each["creator"]).login):
-                    return statuses.from_status(name, commit, each["state"], each["description"] or "")
-        return None
+    def _our_statuses(self, name: str, commit: str) -> list[Check]:
+        return [
+            statuses.from_status(name, commit, each["state"], each["description"] or "", each["target_url"])
+            for each in self._api.items(f"{self._root}/commits/{commit}/statuses")
+            if each["context"] == name and self._is_us(payloads.account(each["creator"]).login)
+        ]
 
     def _publish_status(self, check: Check, url: str) -> None:
         state, description = statuses.to_status(check)
         status = {"context": check.name, "state": state, "description": description, "target_url": url}
 
         def made() -> bool:
-            latest = self._latest_status(check.name, check.commit)
-            return latest == statuses.from_status(check.name, check.commit, state, description)
+            wanted = statuses.from_status(check.name, check.commit, state, description, url)
+            return wanted in self._our_statuses(check.name, check.commit)[:1]
 
         try:
             self._api.send("POST", f"{self._root}/statuses/{check.commit}", status, made)
@@ -67,11 +70,11 @@ class GitHubGate:
             raise Forbidden(str(error), remedy="give the token the permission `statuses: write`") from error
 
     @understood()
-    def _latest_run(self, name: str, commit: str) -> Check | None:
+    def _our_runs(self, name: str, commit: str) -> list[Check]:
         ours = [run for run in self._runs(name, commit) if self._is_ours(run)]
-        return payloads.check(max(ours, key=lambda run: run["id"])) if ours else None
+        return [payloads.check(run) for run in sorted(ours, key=lambda run: -run["id"])]
 
-    def _publish_run(self, check: Check) -> None:
+    def _publish_run(self, check: Check, url: str) -> None:
         key = f"{_EXTERNAL_ID}{uuid.uuid4()}"
         output = {
             "title": _cut(check.title, _TITLE_BYTES),
@@ -83,7 +86,9 @@ class GitHubGate:
         def made() -> bool:
             return any(each.get("external_id") == key for each in self._runs(check.name, check.commit))
 
-        self._api.send("POST", f"{self._root}/check-runs", {**run, "external_id": key}, made)
+        self._api.send(
+            "POST", f"{self._root}/check-runs", {**run, "external_id": key, "details_url": url}, made
+        )
 
     def _is_ours(self, run: Json) -> bool:
         is_by_us = bool(run["app"]) and self._is_us(f"{run['app']['slug']}[bot]")

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from breakswhen.forges.http import Json, understood
+from breakswhen.forges.statuses import number_in
 from breakswhen.forges.values import (
     Account,
     Check,
@@ -84,9 +85,8 @@ def review(made: Json) -> SubmittedReview:
 @understood()
 def check(run: Json) -> Check:
     output = run["output"]
-    return Check(
-        run["name"], run["head_sha"], run["conclusion"], output["title"] or "", output["summary"] or ""
-    )
+    facts = run["name"], run["head_sha"], run["conclusion"], output["title"] or "", output["summary"] or ""
+    return Check(*facts, number=number_in(run.get("details_url")))
 
 
 @understood()

@@ -27,9 +27,18 @@ class GitLabGate:
     _reader: GitLabReader
 
     @understood()
-    def latest(self, pull: PullRequest, name: str, commit: str) -> Check | None:
-        ours = self._ours(self._jobs(self._head_pipeline(pull) or self._no_pipeline(pull), name=name), name)
-        return statuses.from_status(name, commit, ours["status"], ours["description"] or "") if ours else None
+    def reported(self, pull: PullRequest, name: str, commit: str) -> Sequence[Check]:
+        jobs = self._jobs(self._head_pipeline(pull) or self._no_pipeline(pull), name=name, all="true")
+        return [
+            statuses.from_status(name, commit, job["status"], job["description"] or "", job["target_url"])
+            for job in self._ours(jobs, name)
+        ]
+
+    @understood()
+    def is_shared(self, pull: PullRequest) -> bool:
+        """A branch's pipeline is shared, and a merge request's own is not."""
+        pipeline = self._reader.details(pull).get("head_pipeline")
+        return not (pipeline and pipeline["ref"].startswith("refs/merge-requests/"))
 
     @understood()
     def publish(self, pull: PullRequest, check: Check) -> None:
@@ -50,7 +59,7 @@ class GitLabGate:
     def _send(self, pipeline: Json, status: Json) -> None:
         def is_set() -> bool:
             ours = self._ours(self._jobs(pipeline, name=status["name"]), status["name"])
-            return bool(ours and ours["status"] == status["state"])
+            return bool(ours and ours[0]["status"] == status["state"])
 
         path = f"{project_path(pipeline['project_id'])}/statuses/{pipeline['sha']}"
         try:
@@ -100,6 +109,7 @@ class GitLabGate:
         wanted = {"pipeline_id": pipeline["id"]} if "id" in pipeline else {}
         return self._api.items(path, **query, **wanted)
 
-    def _ours(self, jobs: Sequence[Json], name: str) -> Json | None:
+    def _ours(self, jobs: Sequence[Json], name: str) -> list[Json]:
+        """Our statuses of this name among `jobs`, newest first."""
         ours = (job for job in jobs if job["name"] == name and self._api.is_us(job["author"]))
-        return max(ours, key=lambda job: int(job["id"]), default=None)
+        return sorted(ours, key=lambda job: -int(job["id"]))
