@@ -3,7 +3,7 @@ name: Review
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, ready_for_review]
+    types: [opened, reopened, synchronize, ready_for_review, edited] # An edit can change the target.
 
 permissions: {}
 
@@ -18,7 +18,7 @@ jobs:
     timeout-minutes: 20
     concurrency:
       group: breakswhen-review-${{ github.event.pull_request.number }}
-      cancel-in-progress: true
+      cancel-in-progress: ${{ github.event.action == 'synchronize' }}
     steps:
       - id: app
         uses: actions/create-github-app-token@1b10c78c7865c340bc4f6099eb2f838309f1e8c3 # v3.1.1

@@ -4,7 +4,7 @@ name: Review
 
 on:
   pull_request_target: # zizmor: ignore[dangerous-triggers] The fork is only read, as data.
-    types: [opened, reopened, synchronize, ready_for_review]
+    types: [opened, reopened, synchronize, ready_for_review, edited] # An edit can change the target.
 
 permissions: {}
 
@@ -15,7 +15,7 @@ jobs:
     timeout-minutes: 20
     concurrency:
       group: breakswhen-review-${{ github.event.pull_request.number }}
-      cancel-in-progress: true
+      cancel-in-progress: ${{ github.event.action == 'synchronize' }}
     permissions:
       contents: read
       pull-requests: write # Post the review.

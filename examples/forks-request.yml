@@ -3,7 +3,7 @@ name: Request a review
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, ready_for_review]
+    types: [opened, reopened, synchronize, ready_for_review, edited] # An edit can change the target.
 
 permissions: {}
 
@@ -14,6 +14,6 @@ jobs:
     timeout-minutes: 1
     concurrency:
       group: breakswhen-request-${{ github.event.pull_request.number }}
-      cancel-in-progress: true
+      cancel-in-progress: ${{ github.event.action == 'synchronize' }}
     steps:
       - run: "true"

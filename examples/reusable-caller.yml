@@ -3,7 +3,7 @@ name: Review
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, ready_for_review]
+    types: [opened, reopened, synchronize, ready_for_review, edited] # An edit can change the target.
 
 permissions: {}
 

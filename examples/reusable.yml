@@ -16,7 +16,7 @@ jobs:
     timeout-minutes: 20
     concurrency:
       group: breakswhen-review-${{ github.event.pull_request.number }}
-      cancel-in-progress: true
+      cancel-in-progress: ${{ github.event.action == 'synchronize' }}
     permissions:
       contents: read
       pull-requests: write # Post the review.

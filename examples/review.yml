@@ -3,7 +3,7 @@ name: Review
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, ready_for_review]
+    types: [opened, reopened, synchronize, ready_for_review, edited] # An edit can change the target.
 
 permissions: {}
 
@@ -14,7 +14,7 @@ jobs:
     timeout-minutes: 20
     concurrency:
       group: breakswhen-review-${{ github.event.pull_request.number }}
-      cancel-in-progress: true
+      cancel-in-progress: ${{ github.event.action == 'synchronize' }}
     permissions:
       contents: read
       pull-requests: write # Post the review.

@@ -10,10 +10,12 @@ on:
 
 jobs:
   review:
-    # This only saves starting a runner. breakswhen itself checks who may give a command.
+    # Gitea runs jobs side by side, so an edit of the description alone must not start a second review.
+    # The rest only saves starting a runner. breakswhen itself checks who may give a command.
     if: >-
-      !github.event.comment
-      || (github.event.issue.pull_request && !startsWith(github.event.comment.body, '<!-- breakswhen'))
+      (github.event.action != 'edited' || github.event.changes.title || github.event.changes.ref)
+      && (!github.event.comment
+      || (github.event.issue.pull_request && !startsWith(github.event.comment.body, '<!-- breakswhen')))
     runs-on: ubuntu-latest # Any label of a runner that starts containers.
     container: python:3.13
     timeout-minutes: 20

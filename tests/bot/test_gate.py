@@ -281,3 +281,10 @@ def test_a_mute_does_not_bring_back_what_the_tracking_issue_hides(reviewer, refu
     reviewer.act(later.event())
     reviewer.is_told(later, "@breakswhen ignore 1")
     assert (conclusions(later), ZERO["claim"] in summary(later)) == (["failure", "success"], False)
+
+
+def test_a_change_of_target_during_the_review_is_not_passed(reviewer, refund_pull, model):
+    model.answers(lambda _: refund_pull.retarget("release") or {"summary": "", "findings": []})
+    assert (reviewer.handle(refund_pull).stale, refund_pull.checks) == (True, [])
+    reviewer.act(refund_pull.event("edited"))
+    assert conclusions(refund_pull) == ["success"]

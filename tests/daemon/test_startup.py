@@ -114,3 +114,12 @@ def test_without_the_extra_it_says_how_to_install_it(env, command):
     )
     assert done.returncode == 2
     assert "pip install 'breakswhen[daemon]'" in done.stderr
+
+
+def test_nothing_shows_progress_in_the_log(repo, monkeypatch):
+    shown = []
+    monkeypatch.setattr("breakswhen.cli.progress.Progress.listen", lambda _, *event: shown.append(event[0]))
+    monkeypatch.setattr("breakswhen.daemon.service.serve", lambda it, _: it.trace("stage", text="Asking"))
+    for name in ("breakswhen.daemon.logs.log_to_stderr", "os.umask", "signal.signal"):
+        monkeypatch.setattr(name, lambda *_: None)
+    assert (repo.run("daemon", "run").exit_code, shown) == (0, ["start"])

@@ -137,6 +137,50 @@ def test_a_pull_request_made_a_draft_before_its_turn_is_reviewed_once_ready(desk
     assert is_reviewed_once(pull)
 
 
+def conclusions(pull):
+    return [check.conclusion for check in pull.checks]
+
+
+def test_each_change_of_target_is_reviewed(desk, shop, github):
+    desk.open({"github.check": True})
+    pull = open_pull(shop)
+    desk.work()
+    for target in ("release", "main", "release"):
+        github.advance(100)
+        pull.retarget(target)
+        desk.work()
+    assert [(each["cause"], each["outcome"]) for each in desk.audit[1:]] == [("retarget", "done")] * 3
+    assert conclusions(pull) == ["success", *["action_required", "success"] * 3]
+
+
+def test_an_outsiders_change_of_target_loses_its_pass_and_costs_nothing(desk, shop, github, model):
+    desk.open({"github.check": True})
+    reviewed, other = open_pull(shop, author="outsider"), open_pull(shop, author="outsider")
+    reviewed.comment("maintainer", "@breakswhen review")
+    desk.work()
+    github.advance(100)
+    for pull in (reviewed, other):
+        pull.retarget("release")
+    desk.work()
+    assert (conclusions(reviewed), len(model.requests)) == (["success", "action_required"], 1)
+    assert (other.checks, other.comments) == ([], [])
+
+
+@pytest.mark.parametrize("pushed_first", [False, True])
+def test_a_push_that_a_draft_hid_is_reviewed_once_it_is_ready(desk, shop, github, pushed_first):
+    desk.open({"daemon.pushes.review": pushed_first})
+    pull = open_pull(shop)
+    desk.work()
+    steps = [lambda: pull.update(draft=True), lambda: pull.push({"more.py": "x = 1\n"})]
+    for step in reversed(steps) if pushed_first else steps:
+        step()
+        desk.poll()
+    desk.work()
+    pull.update(draft=False)
+    desk.work()
+    assert (desk.audit[-1]["cause"], desk.audit[-1]["commit"]) == ("ready", pull.head)
+
+
 def test_pushes_wait_for_enough_commits_and_quiet_minutes(desk, shop, model):
     desk.open({"daemon.pushes.review": True, "daemon.pushes.commits": 3, "daemon.pushes.minutes": 5})
     pull = open_pull(shop)

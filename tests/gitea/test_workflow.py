@@ -10,6 +10,7 @@ import yaml
 
 from support.bot import BEFORE, REFUND, ZERO
 from support.ci_source import ROOT
+from support.gitea.world import eventually
 from support.programs import program
 
 pytestmark = pytest.mark.programs
@@ -38,3 +39,23 @@ def test_it_reviews_a_fork_and_checks_nothing_of_it_out(gitea, repo, model, ci_s
         assert done.returncode == 0, done.stdout + done.stderr
     assert ZERO["claim"] in pull.comments[0].body
     assert not list(repo.path.rglob("refund.py"))
+
+
+def test_a_change_of_target_takes_the_pass_back_and_the_workflow_does_not_ignore_it(gitea, repo, model):
+    shop = gitea.repository({"refund.py": BEFORE})
+    pull, check = shop.open_pull({"refund.py": REFUND}), {"BREAKSWHEN_GITEA_CHECK": "true"}
+    repo.run("action", env=gitea.runner(*pull.event()) | check)
+    shop.push(shop.name, "release", shop.head, {"other": ""}, "admin")
+
+    def edited(key, **change):
+        shop.call("PATCH", f"/pulls/{pull.number}", **change)
+        ours = lambda payload: (payload.get("pull_request") or {}).get("html_url") == pull.url  # noqa: E731
+        return eventually(lambda: [e for e in gitea.events if ours(e[1]) and key in e[1].get("changes", ())])[
+            0
+        ]
+
+    described, retargeted = edited("body", body="More words"), edited("ref", base="release")
+    assert not {"title", "ref"} & set(described[1]["changes"])
+    assert "github.event.changes.ref" in yaml.safe_load(EXAMPLE.read_text())["jobs"]["review"]["if"]
+    repo.run("action", env=gitea.runner(*retargeted) | check)
+    assert [each["status"] for each in pull.statuses] == ["success", "pending", "success"]

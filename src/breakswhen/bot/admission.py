@@ -40,7 +40,7 @@ def find_pull_request(trigger: Trigger, reader: Reader) -> PullRequest | Skip:
         pull = min(sharing, key=lambda each: each.draft)  # They share one check, which a draft would pass.
     else:
         return Skip(f"no open pull request has the head {trigger.commit}")
-    if trigger.kind in ("automatic", "comment") and not pull.open:
+    if trigger.kind in ("automatic", "retarget", "comment") and not pull.open:
         return Skip("the pull request is closed")
     if trigger.kind == "automatic" and trigger.commit not in (None, pull.head_commit):
         return Skip("a newer push has taken the place of this one")

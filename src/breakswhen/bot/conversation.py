@@ -41,7 +41,9 @@ class CommandHandler:
         self.replies.react("eyes")
         handled = review.run(afresh=self.replies.order.command.verb == "full review")
         if handled.stale:
-            self.replies.reply("The head moved during the review, so it was not posted. Ask again.")
+            self.replies.reply(
+                "The head or the target moved during the review, so it was not posted. Ask again."
+            )
         if not (handled.deferral or handled.needs_retry):
             failed = handled.stale or (handled.review is not None and handled.review.status == "failed")
             self.replies.react("confused" if failed else "+1")

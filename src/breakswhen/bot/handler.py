@@ -76,10 +76,11 @@ def handle(trigger: Trigger, bot: Bot, *, give_up: str | None = None) -> Handled
 
 def _on_event(trigger: Trigger, review: PostedReview, give_up: str | None) -> Handled:
     pull, state, settings = review.pull, review.memory.state, review.work.settings
-    if trigger.kind == "requested":
-        skip = None
-    else:
-        skip = skips.by_rule(pull, settings, review.work.bot.reviewer, paused=state.paused)
+    bot, skip = review.work.bot, None
+    if trigger.kind != "requested":
+        skip = skips.by_rule(pull, settings, bot.reviewer, paused=state.paused)
+    if trigger.kind == "retarget":
+        skip = skips.after_retarget(pull, state, settings_of(bot.forge.kind, settings), skip)
     if trigger.kind == "merge_group":
         unreviewed = skip or Skip("its head has not been reviewed")
         check = review.publisher.check.answer_queue(state, trigger.commit or pull.head_commit, unreviewed)

@@ -31,14 +31,14 @@ class PostedReview:
     def run(self, *, afresh: bool) -> Handled:
         """A result that an earlier attempt could not post is posted without being paid for again."""
         saved = self.publisher.review if self.memory.undelivered(self._job) else None
+        self.publisher.check.hold(self.memory.state)
         if not saved and (deferral := self.work.budget.deferral(self.work.settings)):
             return Handled.deferred(deferral)
-        self.publisher.check.hold(self.memory.state)
         try:
             with self.work.open_change() as change:
                 if not saved:
                     return self._review(change, afresh=afresh)
-                return self._stale() if self._head_moved() else self._post(replace(saved, calls=()), change)
+                return self._stale() if self._has_moved() else self._post(replace(saved, calls=()), change)
         except HeadMoved:
             return self._stale()
 
@@ -64,14 +64,16 @@ class PostedReview:
             return Handled("; ".join(review.reasons), review, needs_retry=True)
         moved = False
         try:
-            moved = self._head_moved()
+            moved = self._has_moved()
         finally:  # If the forge is down, the next attempt will find the result.
             if not moved:
                 self._save(review)
         return self._stale() if moved else self._post(review, change)
 
-    def _head_moved(self) -> bool:
-        return self.reader.pull_request(self.pull.number).head_commit != self.pull.head_commit
+    def _has_moved(self) -> bool:
+        """Whether the pull request now has another head or another target branch."""
+        now = self.reader.pull_request(self.pull.number)
+        return (now.head_commit, now.base_branch) != (self.pull.head_commit, self.pull.base_branch)
 
     def _save(self, review: Review) -> None:
         pull, settings, day = self.pull, self.work.settings, today()
@@ -86,7 +88,7 @@ class PostedReview:
         """What it cost is kept, or pushing during each review would get round the cap."""
         if self.memory.summary and self.work.budget.was_used:
             self.publisher.summary.publish()
-        reason = f"{self.pull.name} was pushed to during its review, so nothing was posted"
+        reason = f"{self.pull.name} was pushed to or retargeted during its review, so nothing was posted"
         return replace(Handled.skipped(reason), stale=True)
 
     def _post(self, review: Review, change: Change) -> Handled:

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from breakswhen.api import Reviewer
 from breakswhen.errors import UsageError
 from breakswhen.forges.values import Conclusion, PullRequest, Trigger
+from breakswhen.pull_requests.state import State
 from breakswhen.settings import Settings
 from breakswhen.settings.forges import ForgeSettings, PullRequests
 
@@ -38,6 +39,19 @@ def by_rule(pull: PullRequest, settings: Settings, reviewer: Reviewer, *, paused
     if reason := next(_brought_about_by_the_author(pull, settings, reviewer), None):
         return Skip(reason, "action_required")
     return None
+
+
+def after_retarget(
+    pull: PullRequest, state: State, table: ForgeSettings, by_rule: Skip | None
+) -> Skip | None:
+    """Why a change of target branch starts no review. A stale pass is taken back all the same."""
+    if not state.review or state.target == pull.base_branch:
+        return Skip("it has no review against another target branch")
+    if not by_rule and pull.author.id not in table.allowed_ids:
+        return Skip(
+            "its target branch has changed, and its author is not in `allowed_ids`", "action_required"
+        )
+    return by_rule
 
 
 def _chosen_by_a_maintainer(pull: PullRequest, rules: PullRequests, paused: bool) -> Iterator[str]:

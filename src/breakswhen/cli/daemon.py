@@ -16,6 +16,7 @@ from breakswhen.cli.host import Host, open_host
 from breakswhen.errors import UsageError
 from breakswhen.settings import Sources
 from breakswhen.stats.records import Activity
+from breakswhen.trace import Trace
 
 _config = click.option(
     "--config",
@@ -48,6 +49,7 @@ def run(config: Path | None) -> None:
         from breakswhen.daemon.service import serve
     with open_host({"config": config}) as host:
         log_to_stderr(host.masker)
+        host.reviewer.trace = Trace()  # Lines of progress are not JSON.
         serve(host.reviewer, stop)
 
 

@@ -53,6 +53,8 @@ class Attempt:
         bot = self._bot(database.run(ledger.why_no_model, job, settings))
         pull = bot.forge.reader.pull_request(job.number)
         self.url, size = pull.url, pull.size or Size(0, 0, 0)
+        if pull.draft and job.cause != "mention":
+            database.run(pulls.note_draft, job)
         if job.cause == "push" and (reason := self._too_few_commits(size)):
             return Handled.skipped(reason)
         handled = handle(job.trigger, bot, give_up=_too_large(size, settings.daemon))
@@ -60,8 +62,8 @@ class Attempt:
             database.run(breaker.trip, settings.daemon.breaker)
             if handled.needs_retry and handled.review:
                 return Handled.deferred(Deferral(handled.review.retry_after or 0, ledger.PAUSED))
-        if handled.stale and job.cause == "opened":
-            reason = "the pull request was pushed to during its review"
+        if handled.stale and job.cause not in ("push", "mention"):
+            reason = "the pull request was pushed to or retargeted during its review"
             return Handled.deferred(Deferral(settings.daemon.pace_seconds, reason))
         if handled.commit and not bot.scanners_only:
             database.run(pulls.note_review, job, size.commits)

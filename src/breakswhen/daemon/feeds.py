@@ -9,7 +9,7 @@ from typing import TypeVar
 from breakswhen.bot import commands
 from breakswhen.daemon import pulls
 from breakswhen.daemon.database import Database, Transaction
-from breakswhen.daemon.jobs import Job, Queue
+from breakswhen.daemon.jobs import Job, Queue, is_finished
 from breakswhen.daemon.logs import storable
 from breakswhen.daemon.sites import WatchedSite
 from breakswhen.errors import Error
@@ -116,16 +116,27 @@ class Feeds:
 
     def _add(self, db: Transaction, job: Job) -> bool:
         delay = 60 * self.settings.daemon.pushes.minutes if job.cause == "push" else 0
-        return job.contributor.id in self._table.allowed_ids and self.queue.add(db, job, delay)
+        # Anyone's pull request can have a pass, by a mention. The handler takes it back without a review.
+        is_allowed = job.cause == "retarget" or job.contributor.id in self._table.allowed_ids
+        return is_allowed and self.queue.add(db, job, delay)
 
     def _pull_jobs(self, db: Transaction, feed: Feed, pull: PullRequest) -> Iterator[Job]:
         before = pulls.note(db, feed.host, feed.repository, pull)
         if pull.draft:
             return
-        if before.draft if before else pull.created_at.timestamp() >= feed.began:
-            yield Job("opened", feed.repository, pull.number, pull.author, host=feed.host)
-        elif before and before.head != pull.head_commit and self.settings.daemon.pushes.review:
-            yield Job("push", feed.repository, pull.number, pull.author, pull.head_commit, host=feed.host)
+        opened = Job("opened", feed.repository, pull.number, pull.author, host=feed.host)
+        is_new, at = pull.created_at.timestamp() >= feed.began, int(pull.updated_at.timestamp())
+        was_draft = before and before.draft
+        was_pushed_to = before and before.head != pull.head_commit
+        was_retargeted = before and before.target != pull.base_branch
+        if was_draft or (is_new and (not before or was_retargeted)):
+            yield opened
+        if was_pushed_to and was_draft and is_finished(db, opened):
+            yield replace(opened, cause="ready", at=at)
+        if was_pushed_to and not was_draft and self.settings.daemon.pushes.review:
+            yield replace(opened, cause="push", commit=pull.head_commit)
+        if was_retargeted:
+            yield replace(opened, cause="retarget", at=at)
 
     def _mention_jobs(self, _: Transaction, feed: Feed, remark: PolledComment) -> Iterator[Job]:
         is_new = remark.created_at.timestamp() >= feed.began

@@ -1,6 +1,6 @@
 """Jobs on the DBOS queue, and the lasting record of each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
@@ -10,19 +10,20 @@ from pydantic import TypeAdapter
 
 from breakswhen.daemon.database import Database, Transaction, through_outages
 from breakswhen.daemon.sites import qualified
-from breakswhen.forges.values import Account, Trigger
+from breakswhen.forges.values import Account, Trigger, TriggerKind
 
 _NAME = "breakswhen"
 _FORMAT = "1"
 """Of a stored job. DBOS runs only jobs of its own version, and by default that changes with the source."""
 _FOREVER = 10**9
+_KINDS: Mapping[str, TriggerKind] = {"mention": "comment", "retarget": "retarget"}
 
 
 @dataclass(frozen=True)
 class Job:
     """One event to act on."""
 
-    cause: Literal["opened", "push", "mention"]
+    cause: Literal["opened", "ready", "retarget", "push", "mention"]
     repository: str
     number: int
     contributor: Account
@@ -35,6 +36,8 @@ class Job:
     """How often it has gone back on the queue."""
     host: str = ""
     """Empty in a job that was stored without one, which is GitHub's."""
+    at: int = 0
+    """When the pull request was updated, in seconds, for a cause that can recur at one head."""
 
     @property
     def pull(self) -> str:
@@ -49,12 +52,12 @@ class Job:
     def key(self) -> str:
         """Names the event. The two kinds of comment are numbered apart."""
         pull = qualified(self.host, self.pull)
-        parts = (pull, self.cause, self.inline and "inline", self.commit or self.comment)
+        parts = (pull, self.cause, self.inline and "inline", self.commit or self.comment or self.at)
         return " ".join(map(str, filter(None, parts)))
 
     @property
     def trigger(self) -> Trigger:
-        kind: Literal["comment", "automatic"] = "comment" if self.cause == "mention" else "automatic"
+        kind = _KINDS.get(self.cause, "automatic")
         return Trigger(kind, self.repository, self.number, self.commit, self.comment, self.inline)
 
 
@@ -98,6 +101,11 @@ class Queue:
         if delay:
             options["delay_seconds"] = delay
         self._client.enqueue_in_transaction(db.connection, options, asdict(job))
+
+
+def is_finished(db: Transaction, job: Job) -> bool:
+    """Whether the job has run and cannot be queued again."""
+    return db("SELECT state FROM jobs WHERE key = :key", key=job.key).scalar() in ("done", "failed")
 
 
 def claim(db: Transaction, job: Job) -> bool:

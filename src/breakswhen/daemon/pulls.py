@@ -11,25 +11,36 @@ _WHERE = "WHERE host = :host AND repository = :repository AND number = :number"
 
 @dataclass(frozen=True)
 class Sighting:
-    """A pull request as a poll found it."""
+    """Whether a pull request was a draft at the last poll, and its head and target when it last was not."""
 
     head: str
+    target: str
     draft: bool
 
 
 def note(db: Transaction, host: str, repository: str, pull: PullRequest) -> Sighting | None:
     """Remember `pull`, and tell how it was before."""
     key = {"host": host, "repository": repository, "number": pull.number}
-    before = db(f"SELECT head, draft FROM pulls {_WHERE}", **key).first()
+    row = db(f"SELECT head, target, draft FROM pulls {_WHERE}", **key).first()
+    before = Sighting(row.head, row.target, bool(row.draft)) if row else None
+    # What happens to a draft is acted on once it is ready.
+    now = before if before and pull.draft else Sighting(pull.head_commit, pull.base_branch, pull.draft)
     db(
-        """INSERT INTO pulls (host, repository, number, head, draft)
-           VALUES (:host, :repository, :number, :head, :draft)
-           ON CONFLICT (host, repository, number) DO UPDATE SET head = :head, draft = :draft""",
+        """INSERT INTO pulls (host, repository, number, head, target, draft)
+           VALUES (:host, :repository, :number, :head, :target, :draft)
+           ON CONFLICT (host, repository, number)
+           DO UPDATE SET head = :head, target = :target, draft = :draft""",
         **key,
-        head=pull.head_commit,
+        head=now.head,
+        target=now.target,
         draft=pull.draft,
     )
-    return Sighting(before.head, bool(before.draft)) if before else None
+    return before
+
+
+def note_draft(db: Transaction, job: Job) -> None:
+    """Record that `job` found a draft, so that the pull request gets another job once it is ready."""
+    db(f"UPDATE pulls SET head = '', draft = :draft {_WHERE}", **job.place, draft=True)
 
 
 def reviewed_commits(db: Transaction, job: Job) -> int:

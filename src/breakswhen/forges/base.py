@@ -115,7 +115,7 @@ class MergeGate(Protocol):
         """Whether another pull request with the same head would report in the same place."""
 
     def publish(self, pull: PullRequest, check: Check) -> None:
-        """Supersede earlier ones of its name, with a link to `pull`. What passes the forge's limits is cut."""
+        """Supersede earlier ones of its name, and link to `pull`. What passes the forge's limits is cut."""
 
 
 class Verdicts(Protocol):

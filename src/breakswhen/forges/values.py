@@ -10,6 +10,7 @@ T = TypeVar("T")
 
 Reaction = Literal["eyes", "+1", "-1", "rocket", "confused"]
 Decision = Literal["APPROVE", "REQUEST_CHANGES"]
+TriggerKind = Literal["automatic", "retarget", "requested", "comment", "merge_group"]
 Conclusion = Literal["success", "failure", "neutral", "action_required"]
 
 
@@ -201,8 +202,11 @@ class RateLimit:
 class Trigger:
     """Why the bot runs. It only names a pull request or a comment: the facts are read from the forge."""
 
-    kind: Literal["automatic", "requested", "comment", "merge_group"]
-    """`requested` is the host's own wish, as on the command line, to which no skip rule applies."""
+    kind: TriggerKind
+    """`requested` is the host's own wish, as on the command line, to which no skip rule applies.
+
+    `retarget` is `automatic`, but acts only if the latest review was against another target branch.
+    """
     repository: str
     number: int | None
     """None where only `commit` is known, as for the workflow run of a fork."""
