@@ -84,24 +84,28 @@ def name_in(claim):
 
 
 def looking_model(repeats_open_findings):
-    """It searches for each name in the changed lines and the open findings, and then tells the truth."""
+    """It searches for each name in the changed lines and the open findings, and then tells the truth.
+
+    Unless it `repeats_open_findings`, it names one again only to correct its place, as the prompt asks.
+    """
 
     def answer(request):
         asked, _, results = request.text.partition("What you asked to see")
         change = re.search(r"<untrusted-change-\w+>(.*)</untrusted-change", asked, re.DOTALL)[1]
         rows = [row for row in change.split("\n") if re.match(r"\d+\+|-", row)]
         changed = set(_NAME.findall("\n".join(rows)))
-        still_open = {
-            name_in(claim): int(n) for n, claim in re.findall(r"^#(\d+) \S+ (.*)", asked, re.MULTILINE)
-        }
+        listed = re.findall(r"^#(\d+) (\S+) (.*)", asked, re.MULTILINE)
+        still_open = {name_in(claim): int(number) for number, _, claim in listed}
+        places = {name_in(claim): place for _, place, claim in listed}
         if not results and (names := sorted(changed | still_open.keys())):
             groups = ("|".join(names[start::10]) for start in range(min(len(names), 10)))
             return {"looks": [look("search", pattern=rf"\b({group})\b") for group in groups]}
         wrong = bugs(list(_hits(results)))
-        raised = changed & wrong.keys() - (set() if repeats_open_findings else still_open.keys())
+        known = {name for name, (path, line, _) in wrong.items() if places.get(name) == f"{path}:{line}"}
+        raised = changed & wrong.keys() - (set() if repeats_open_findings else known)
         return {
             "findings": [
-                finding(path, text, line=line, claim=f"{name} is misused")
+                finding(path, text, line=line, claim=f"{name} is misused", same_as=still_open.get(name))
                 for name in sorted(raised)
                 for path, line, text in [wrong[name]]
             ],

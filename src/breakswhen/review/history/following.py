@@ -94,7 +94,7 @@ class Follower:
             is_file_gone = path not in code.change.head
             for other in code.scope.by_path:
                 for place in (place for place in search(other, finding.quote) if place.changed):
-                    if is_file_gone or not any(self._new_neighbours(finding, other, place)[:2]):
+                    if is_file_gone or not any(self._new_neighbours(finding, other, place)[:1]):
                         yield other, place
 
     def _unlikeliness(self, finding: Finding, path: str, place: Place) -> tuple[bool, list[bool], int]:
