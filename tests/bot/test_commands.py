@@ -97,10 +97,16 @@ def test_configure_takes_its_three_keys():
 
 @pytest.mark.parametrize(
     "argument",
-    ["", "verify", "fail_on=nit", "max_cost=99", "max_findings=51", "verify=true model=command:sh"],
+    ["", "fail_on=nit", "max_cost=99", "verify=true model=command:sh"],
 )
 def test_configure_takes_nothing_else(argument):
     with pytest.raises(UsageError, match="not something that a comment can configure"):
+        choices(argument)
+
+
+@pytest.mark.parametrize("argument", ["verify", "max_findings=51", "min_severity=banana"])
+def test_configure_names_the_key_whose_value_is_wrong(argument):
+    with pytest.raises(UsageError, match=f"not a value that `{argument.partition('=')[0]}` can have"):
         choices(argument)
 
 

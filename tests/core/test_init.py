@@ -40,7 +40,7 @@ def test_the_forge_is_told_by_the_remote_s_host(repo, url, forge):
     repo.git("remote", "add", "origin", url)
     printed = repo.run("init").stdout
     assert f"Forge:  {forge}\n" in printed
-    assert "--workflow" not in printed
+    assert ("--workflow" in printed) == (forge != "none found")
 
 
 def test_on_a_terminal_a_yes_adds_a_hook_that_stops_a_buggy_commit(buggy, model):
@@ -76,3 +76,21 @@ def test_the_workflow_is_the_manual_s_with_the_provider_at_hand(repo, monkeypatc
     repo.run("init", "--workflow", "--force", env={"GEMINI_API_KEY": KEY})
     (step,) = yaml.safe_load(file.read_text())["jobs"]["review"]["steps"]
     assert step == {"uses": "acme/bw@abc", "with": {"google-api-key": "${{ secrets.GOOGLE_API_KEY }}"}}
+
+
+@pytest.mark.parametrize(
+    ("host", "path", "manual"),
+    [
+        ("codeberg.org", ".gitea/workflows/breakswhen.yml", "examples/gitea/review.yml"),
+        ("gitlab.com", ".gitlab/breakswhen.yml", "templates/review.yml"),
+    ],
+)
+def test_the_workflow_is_the_forge_s_own(repo, monkeypatch, host, path, manual):
+    repo.git("remote", "add", "origin", f"https://{host}/acme/shop.git")
+    monkeypatch.setattr("breakswhen.cli.init._installed_from", lambda: ("", ""))
+    repo.run("init", "--workflow")
+    assert repo.git("status", "--porcelain", "-uall") == f"?? {path}"
+    assert (repo.path / path).read_text() == (ROOT / manual).read_text()
+    monkeypatch.setattr("breakswhen.cli.init._installed_from", lambda: ("https://a.example/bw.git", "abc12"))
+    told = repo.run("init", "--workflow", "--force").stdout + (repo.path / path).read_text()
+    assert ("https://a.example/bw.git" in told, '"abc12"' in told) == (True, True)

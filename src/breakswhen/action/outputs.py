@@ -17,7 +17,7 @@ _LONGEST_SUMMARY = 250_000
 
 def log(handled: Handled) -> str:
     if handled.review:
-        return terminal.render(handled.review, color=False, width=_LOG_WIDTH)
+        return terminal.render(handled.review, color=False, width=_LOG_WIDTH, show_hidden=True)
     return sanitize.line(handled.message)
 
 

@@ -110,8 +110,10 @@ def say(handle: str, words: str) -> str:
 def choices(argument: str) -> Choices:
     """The settings that `configure` was given."""
     pairs = [word.partition("=")[::2] for word in re.sub(" ?= ?", "=", argument).replace(",", " ").split()]
-    if not pairs or any(value not in _VALUES.get(key, ()) for key, value in pairs):
+    if not pairs or any(key not in _VALUES for key, _ in pairs):
         raise UsageError("that is not something that a comment can configure", remedy=_CONFIGURE_HELP)
+    if wrong := [key for key, value in pairs if value not in _VALUES[key]]:
+        raise UsageError(f"that is not a value that `{wrong[0]}` can have", remedy=_CONFIGURE_HELP)
     return dict(pairs)
 
 

@@ -8,13 +8,14 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import click
 
 from breakswhen.change import Git
+from breakswhen.cli import workflows
 from breakswhen.cli.host import Host, open_host
 from breakswhen.cli.options import host_options
 from breakswhen.engines.providers import PROVIDERS, default_specs
@@ -25,8 +26,6 @@ from breakswhen.settings import REPOSITORY_FILE, host_file
 from breakswhen.store.cache import write_atomically
 from breakswhen.store.clone import clone_folder
 
-_WORKFLOW = ".github/workflows/breakswhen.yml"
-_UNPINNED = "OWNER/breakswhen@COMMIT"
 _ACTION_PROVIDERS = ("anthropic", "openai", "google")
 _AGENTS = {"claude": "install", "codex": "add", "copilot": "install"}
 """Each coding agent's program, and its word for installing a plugin."""
@@ -36,7 +35,7 @@ _REMOTE_HOST = re.compile(r"\A(?:\w+://)?(?:[^/]*@)?([\w.-]+)[:/]")
 
 @click.command("init")
 @click.option("--hook", is_flag=True, help="Only add a git hook that reviews each commit.")
-@click.option("--workflow", is_flag=True, help="Only add a GitHub workflow that reviews each pull request.")
+@click.option("--workflow", is_flag=True, help="Only add your forge's CI job that reviews each pull request.")
 @click.option("--force", is_flag=True, help="Replace the settings file or the workflow if it exists.")
 @host_options
 def command(**options: Any) -> None:
@@ -53,7 +52,7 @@ def command(**options: Any) -> None:
         if options["workflow"]:
             _say(_add_workflow(host, git, force=force))
         if not (options["hook"] or options["workflow"]):
-            _say(_write(git.directory / REPOSITORY_FILE, _template("settings.toml"), force=force))
+            _say(_write(git.directory / REPOSITORY_FILE, workflows.template("settings.toml"), force=force))
             _guide(host, git)
 
 
@@ -65,10 +64,8 @@ def _guide(host: Host, git: Git) -> None:
         _say(f"{subject + ':':<8}{host.masker.mask(text or 'none found')}")
     _say(f"Your own settings, such as `model`, go in {host_file()}.\n")
     _offer("Review each commit with a git hook", "--hook", lambda: _add_hook(host, git))
-    if forge == "GitHub":
+    if forge:
         _offer("Review each pull request", "--workflow", lambda: _add_workflow(host, git, force=False))
-    elif forge:
-        _say(f"To review each request on {forge}, see docs/{forge.lower()}.md.")
     for agent in agents:
         source = shlex.quote(_installed_from()[0] or "/path/to/breakswhen")
         _say(f"To have {agent} check its own work:\n    {agent} plugin marketplace add {source}")
@@ -148,14 +145,9 @@ def _add_hook(host: Host, git: Git) -> str:
 
 def _add_workflow(host: Host, git: Git, *, force: bool) -> str:
     provider = next((name for name, _ in _keys(host) if name in _ACTION_PROVIDERS), "anthropic")
-    secret, (url, commit) = PROVIDERS[provider].keys[0], _installed_from()
-    text = _template("review.yml").replace("anthropic-", f"{provider}-").replace("ANTHROPIC_API_KEY", secret)
-    steps = f"Store your key as the repository secret {secret}"
-    if commit and (home := re.search(r"[/@]github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?\Z", url)):
-        text = text.replace(_UNPINNED, f"{home[1]}@{commit}")
-    else:
-        steps += f", and replace {_UNPINNED} with a repository that holds breakswhen and a commit of it"
-    return f"{_write(git.directory / _WORKFLOW, text, force=force)} {steps}."
+    make = {"GitLab": workflows.for_gitlab, "Gitea": workflows.for_gitea}.get(_forge(host, git))
+    workflow = (make or workflows.for_github)(provider, *_installed_from())
+    return f"{_write(git.directory / workflow.path, workflow.text, force=force)} {workflow.next_steps}"
 
 
 def _installed_from() -> tuple[str, str]:
@@ -166,10 +158,6 @@ def _installed_from() -> tuple[str, str]:
     if "dir_info" in record:
         return url2pathname(record["url"].removeprefix("file://")), ""
     return (record["url"], record["vcs_info"]["commit_id"]) if "vcs_info" in record else ("", "")
-
-
-def _template(name: str) -> str:
-    return (resources.files("breakswhen.cli") / "templates" / name).read_text(encoding="utf-8")
 
 
 def _write(file: Path, text: str, *, force: bool, mode: int = 0o644) -> str:
