@@ -75,6 +75,34 @@ def test_a_pull_requests_life(bed, careful):
     story(bed, careful, bed.deliver)
 
 
+def test_a_finding_that_comes_back_gets_one_live_comment_again(bed, careful):
+    pull = bed.repository({"totals.py": HEADER}).open_pull({"totals.py": HEADER + AVERAGE})
+    bed.deliver(pull)
+    for code in (SAFE_AVERAGE, AVERAGE):
+        pull.push({"totals.py": HEADER + code})
+        bed.deliver(pull)
+    bed.deliver(pull)
+    assert bed.marks(pull) == [Mark("totals.py", 7, closed=True), Mark("totals.py", 7)]
+
+
+@pytest.mark.parametrize("rest", [{}, {"other.py": "x = 1\n"}])
+def test_a_finding_that_leaves_the_change_is_closed_but_not_called_fixed(bed, careful, rest):
+    shop = bed.repository({"totals.py": HEADER})
+    pull = shop.open_pull({"refunds.py": REFUND, **rest})
+    bed.deliver(pull)
+    pull.push({"refunds.py": None})
+    bed.deliver(pull)
+    (comment,) = pull.line_comments if bed.kind == "gitea" else pull.threads
+    assert bed.marks(pull) == [Mark("refunds.py", 2, closed=True)]
+    assert ("No longer in this change." in comment.body, "Fixed" in comment.body) == (True, False)
+    stats = bed.repo.run("stats", "--json", "--repo", shop.url).json
+    assert [stats[each] for each in ("raised", "fixed", "open", "gone")] == [1, 0, 0, 1]
+
+    pull.push({"refunds.py": REFUND})
+    bed.deliver(pull)
+    assert bed.marks(pull)[1:] == [Mark("refunds.py", 2)]
+
+
 def test_with_each_request_failing_once(bed, careful):
     """A write takes effect although it seems to fail."""
 

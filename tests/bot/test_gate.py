@@ -288,3 +288,20 @@ def test_a_change_of_target_during_the_review_is_not_passed(reviewer, refund_pul
     assert (reviewer.handle(refund_pull).stale, refund_pull.checks) == (True, [])
     reviewer.act(refund_pull.event("edited"))
     assert conclusions(refund_pull) == ["success"]
+
+
+def test_a_finding_that_is_muted_twice_is_listed_once(reviewer, refund_pull, model):
+    model.finds(ZERO)
+    reviewer.act(refund_pull.event())
+    for reason in ("it is meant", "the caller checks"):
+        reviewer.is_told(refund_pull, f"@breakswhen ignore 1 {reason}")
+    assert (summary(refund_pull).count(", by `maintainer`"), "the caller checks" in summary(refund_pull)) == (
+        1,
+        True,
+    )
+
+
+def test_the_log_lists_what_was_hidden_and_offers_no_flag(reviewer, refund_pull, model):
+    model.finds(ZERO | {"confidence": 0.1})
+    log = reviewer.act(refund_pull.event()).stdout
+    assert (ZERO["claim"] in log, "--show-hidden" in log) == (True, False)

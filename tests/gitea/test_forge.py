@@ -137,3 +137,36 @@ def test_a_list_is_read_past_its_first_page(pull, forge):
     for number in range(51):
         pull.repository.call("POST", "/issues", "reviewer", title=f"Issue {number}")
     assert [issue.number for issue in forge.tracker.own_issues()] == list(range(2, 53))
+
+
+@pytest.fixture
+def muted(gitea, repo, model):
+    """A pull request whose one finding is muted."""
+    model.finds(ZERO)
+    pull = gitea.repository({"refund.py": BEFORE}).open_pull({"refund.py": REFUND})
+    for event in (pull.event(), pull.comment_event(pull.comment("maintainer", "@breakswhen ignore 1"))):
+        repo.run("action", env=gitea.runner(*event))
+    return pull
+
+
+def test_another_token_is_named_as_the_cause_and_the_spend_still_counts(gitea, repo, model, muted):
+    env = {"GITEA_TOKEN": gitea.token_for("maintainer"), "BREAKSWHEN_GITEA_BOT_LOGIN": "reviewer"}
+    (note,) = repo.run("review", muted.url, "--json", env=env).json["notes"]
+    assert note.startswith("the summary is sealed with another token")
+
+    env = {"GITEA_TOKEN": gitea.token_for("reviewer"), "BREAKSWHEN_GITEA_MAX_PULL_REQUEST_TOKENS": "100"}
+    run = repo.run("action", env=gitea.runner(*muted.event()) | env)
+    for text in (" ".join(run.stdout.split()), GiteaBed(gitea, repo).summary(muted).body):
+        assert "sealed with another token" in text
+        assert "had 0 tokens left" in text
+
+
+def test_a_renamed_repository_keeps_its_mutes_and_another_cannot_borrow_them(gitea, repo, muted):
+    url = muted.repository.call("PATCH", "", name=f"renamed-{gitea.new_id()}")["html_url"]
+    report = repo.run("review", f"{url}/pulls/1", "--json").json
+    assert (report["findings"], report["notes"]) == ([], [])
+
+    other = gitea.repository({"refund.py": BEFORE}).open_pull({"refund.py": REFUND})
+    (sealed, *_) = gitea.call("GET", f"/repos/acme/{url.rpartition('/')[2]}/issues/1/comments")
+    other.comment("reviewer", sealed["body"])
+    assert repo.run("review", other.url, "--json").json["findings"]

@@ -12,6 +12,8 @@ import pytest
 from breakswhen.forges.errors import ForgeError
 from support.repo import Run
 
+_CLOSED = ("**Fixed.**", "**No longer in this change.**")
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -110,7 +112,7 @@ class GiteaBed(Bed):
 
     def marks(self, pull):
         ours = (each for each in pull.line_comments if each.author == "reviewer")
-        return [Mark(each.path, each.line, "**Fixed.**" in each.body) for each in ours]
+        return [Mark(each.path, each.line, any(map(each.body.__contains__, _CLOSED))) for each in ours]
 
     def gate(self, pull):
         return [each["status"] for each in pull.statuses]

@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import PlainSerializer, PlainValidator
 
 from breakswhen.bot.values import RecordStore
+from breakswhen.budget import Usage
 from breakswhen.findings import Finding
 from breakswhen.forges.values import Comment, Reaction
 from breakswhen.pull_requests import marker, stored
@@ -132,8 +133,10 @@ class Memory:
         try:
             posted = marker.read(summary, self._tags)
         except marker.BadMarker as error:
-            self.warning = f"{error}, so the mutes and the spending that only it recorded no longer count"
-            self.commit(lambda state: replace(state, warning=self.warning))
+            spent = marker.claimed_spend(summary, self._tags)
+            lost = "the mutes and the other commands" if spent else "the mutes and the spending"
+            self.warning = f"{error}, so {lost} that only it recorded no longer count"
+            self.commit(lambda state: replace(state.having_spent(spent or Usage()), warning=self.warning))
             return None
         return None if set(posted.edits[-1:]) <= set(self.state.edits) else posted
 

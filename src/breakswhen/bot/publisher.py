@@ -1,9 +1,10 @@
 """Everything that follows from a pull request's state, posted with the powers that its forge has."""
 
+from dataclasses import replace
 from functools import partial
 
 from breakswhen.bot.gate import Approvals, GateCheck, current_review
-from breakswhen.bot.inline import InlineComments, ThreadCloser
+from breakswhen.bot.inline import GONE, InlineComments, ThreadCloser
 from breakswhen.bot.memory import Memory
 from breakswhen.bot.outbox import Outbox
 from breakswhen.bot.skips import Skip
@@ -64,7 +65,11 @@ class Publisher:
         if review := self.review:
             if change and self._inline:
                 self._inline.publish(review, change)
+                if self._memory.state.returned:
+                    self._memory.commit(lambda state: replace(state, returned=()))
+                    self.summary.publish()
             self.threads.close((each.finding.id for each in review.closed if not each.silenced), "Fixed")
+            self.threads.close(self._memory.state.gone, GONE)
             self.publish_gate()
             self._describe(review)
         self.finish(job)

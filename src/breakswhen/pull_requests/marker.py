@@ -4,10 +4,13 @@ import base64
 import json
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import astuple, replace
 
+from breakswhen.budget import Usage
 from breakswhen.errors import Error, Refusal
 from breakswhen.findings import Finding, Review
+from breakswhen.forges.seal import OTHER_TOKEN
 from breakswhen.forges.values import Comment
 from breakswhen.phrases import shorten
 from breakswhen.pull_requests import stored
@@ -29,9 +32,20 @@ class NewerMarker(Error):
 
 def read(summary: Comment, tags: Tags) -> State:
     """The state in one of our summaries."""
+    if summary.editor == OTHER_TOKEN:
+        raise BadMarker("the summary is sealed with another token than the one in use")
     if summary.editor and not tags.is_us(summary.editor.login):
         raise BadMarker(f"{summary.editor.login} edited the summary")
     return decode(tags.read("summary", summary) or "")
+
+
+def claimed_spend(summary: Comment, tags: Tags) -> Usage | None:
+    """What a summary with another token's seal says was spent. To believe that can only tighten the caps."""
+    with suppress(BadMarker, NewerMarker):
+        spent = decode(tags.read("summary", summary) or "").charged
+        if summary.editor == OTHER_TOKEN and all((each or 0) >= 0 for each in astuple(spent)):
+            return spent
+    return None
 
 
 def decode(text: str) -> State:

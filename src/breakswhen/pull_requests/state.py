@@ -8,7 +8,7 @@ from breakswhen.findings import Finding, History, Mute, Review
 from breakswhen.report.layout import lay_out
 from breakswhen.review.rank import apply_mutes
 from breakswhen.settings import Settings
-from breakswhen.stats.records import Activity, FindingRecord, Spending, after_review
+from breakswhen.stats.records import Activity, FindingRecord, Spending, after_review, with_departures
 
 _MOST_HANDLED = 500
 
@@ -36,6 +36,8 @@ class State:
     """The branch that it was compared with."""
     listed: tuple[str, ...] = ()
     """The ids of serious findings that were listed in short. An inline comment later would look like news."""
+    returned: tuple[str, ...] = ()
+    """The ids of findings that were fixed or gone, are back, and have not been commented on again yet."""
     paused: bool = False
     choices: Mapping[str, str] = field(default_factory=dict)
     """What `configure` has set."""
@@ -56,6 +58,11 @@ class State:
     def findings(self) -> tuple[Finding, ...]:
         """The open ones that have ever been shown, which a command can name."""
         return tuple(each for each in self.history.findings if each.number)
+
+    @property
+    def gone(self) -> tuple[str, ...]:
+        """The ids of findings that left the change without being called fixed."""
+        return tuple(each.id for each in self.records if each.fate == "gone")
 
     @property
     def charged(self) -> Usage:
@@ -85,6 +92,12 @@ class State:
             spending=(*self.spending, Spending(day, usage.cost_usd)) if usage.calls else self.spending,
         )
 
+    def having_spent(self, least: Usage) -> "State":
+        """With `least` as its spending, unless it has more tokens or dollars on record."""
+        ours = self.charged
+        is_more = least.tokens > ours.tokens and (least.cost_usd or 0) >= (ours.cost_usd or 0)
+        return replace(self, history=replace(self.history, spent=least)) if is_more else self
+
     def having_handled(self, comment: str) -> "State":
         return replace(self, handled=(*self.handled, comment)[-_MOST_HANDLED:])
 
@@ -106,6 +119,9 @@ class State:
             calls=review.calls or earlier.calls,
         )
         listed = {*self.listed, *(finding.id for finding in lay_out(review).in_short)}
+        before = self.activity(day).findings
+        had_left = {each.id for each in before if each.fate in ("fixed", "gone")}
+        returned = {*self.returned, *(each.id for each in review.findings if each.id in had_left)}
         return replace(
             self,
             history=replace(review.history, mutes=self.history.mutes, spent=self.history.spent),
@@ -113,12 +129,15 @@ class State:
             commit=commit,
             target=target,
             listed=tuple(sorted(listed & still_open)),
-            records=after_review(self.activity(day).findings, review, day),
+            returned=tuple(sorted(returned & still_open)),
+            records=with_departures(after_review(before, review, day), review),
         ).muting((), settings, day)
 
     def muting(self, mutes: Iterable[Mute], settings: Settings, day: str) -> "State":
         """With more mutes, and the review on show ranked again if one of ours covers a finding of it."""
-        history = replace(self.history, mutes=tuple(dict.fromkeys((*self.history.mutes, *mutes))))
+        # Of two mutes of one finding, the later stays.
+        latest = {replace(each, by="", reason="", at=""): each for each in (*self.history.mutes, *mutes)}
+        history = replace(self.history, mutes=tuple(latest.values()))
         if not (review := self.review):
             return replace(self, history=history)
         standing = (*review.findings, *(each.finding for each in review.hidden if not each.mute))

@@ -185,6 +185,7 @@ class _StoredState(_Schema):
     commit: str = ""
     target: str = ""
     listed: list[str] = []
+    returned: list[str] = []
     paused: bool = False
     choices: dict[str, str] = {}
     override: _StoredOverride | None = Field(None, alias="glass")

@@ -22,15 +22,17 @@ class Counts:
     fixed: int
     dismissed: int
     open: int
+    gone: int = 0
+    """Those that left a pull request without being called fixed."""
 
     @classmethod
     def of(cls, records: Iterable[FindingRecord]) -> "Counts":
         fates = Counter([each.fate for each in records])
-        return cls(fates["fixed"], fates["dismissed"], fates["open"])
+        return cls(fates["fixed"], fates["dismissed"], fates["open"] + fates["silenced"], fates["gone"])
 
     @property
     def raised(self) -> int:
-        return self.fixed + self.dismissed + self.open
+        return self.fixed + self.dismissed + self.open + self.gone
 
     @property
     def acted_on(self) -> float | None:

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 from breakswhen.findings import Review
 
-Fate = Literal["open", "fixed", "dismissed"]
+Fate = Literal["open", "fixed", "dismissed", "silenced", "gone"]
+"""Only a pull request records the last two. `gone` left the change without being called fixed."""
 
 
 class FindingRecord(NamedTuple):
@@ -49,6 +50,15 @@ def after_review(records: Iterable[FindingRecord], review: Review, day: str) -> 
         new = FindingRecord(each.id, day, each.severity.value, each.category, each.confidence)
         known[each.id] = known.get(each.id, new)._replace(fate="open")
     return tuple(known.values())
+
+
+def with_departures(records: Sequence[FindingRecord], review: Review) -> tuple[FindingRecord, ...]:
+    """`records` with the open findings that `review` no longer has marked as silenced or gone."""
+    present = {each.id for each in review.history.findings}
+    left = {each.id for each in records if each.fate == "open"} - present
+    # A review that did not finish may only have missed them.
+    gone = with_fate(records, () if review.status in ("partial", "failed") else left, "gone")
+    return with_fate(gone, left & {each.finding.id for each in review.closed}, "silenced")
 
 
 def with_fate(

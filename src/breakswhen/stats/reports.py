@@ -13,7 +13,7 @@ from breakswhen.stats.figures import Counts, Statistics, SuggestedFloor
 FORMAT = 1
 _WEEKS_IN_A_TERMINAL = 12
 _WEEKS_IN_A_CHART = 52
-_COLUMNS = ("raised", "fixed", "dismissed", "open", "acted on")
+_COLUMNS = ("raised", "fixed", "dismissed", "open", "gone", "acted on")
 
 
 def as_text(stats: Statistics) -> str:
@@ -24,7 +24,7 @@ def as_text(stats: Statistics) -> str:
     opening = (
         f"{count(total.raised, 'finding')} in {sanitize.line(stats.scope)}: {total.fixed:,} fixed, "
         f"{total.dismissed:,} dismissed, {total.open:,} left open"
-    )
+    ) + (f", {total.gone:,} gone from their change" if total.gone else "")
     figures = [
         total.raised and f"{_share(total)} acted on",
         dollars(stats.cost_usd),
@@ -90,7 +90,9 @@ def _table(stats: Statistics, name: str) -> list[list[str]]:
     is_weekly = name == "week"
     rows = [["week of", *_COLUMNS, "cost"] if is_weekly else [name, *_COLUMNS]]
     for key, each in stats.by[name].items():
-        numbers = (f"{number:,}" for number in (each.raised, each.fixed, each.dismissed, each.open))
+        numbers = (
+            f"{number:,}" for number in (each.raised, each.fixed, each.dismissed, each.open, each.gone)
+        )
         cost = [dollars(stats.weekly_cost[key])] if is_weekly else []
         rows.append([sanitize.line(key), *numbers, _share(each), *cost])
     return rows

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from breakswhen.errors import UsageError
 from breakswhen.forges import seal
@@ -20,6 +20,7 @@ class GiteaComments:
 
     _api: GiteaApi
     _root: str
+    _is_here: dict[str, bool] = field(default_factory=dict)
 
     def top_level(self, number: int) -> Iterator[Comment]:
         for each in self._api.items(f"{self._root}/issues/{number}/comments"):
@@ -58,12 +59,21 @@ class GiteaComments:
         comment = payloads.comment(data)
         if not (seal.claims_to_be_ours(comment.body) and self._api.is_us(data["user"])):
             return comment
-        body, is_intact = seal.unsealed(comment.body, f"{self._root}#{number}", self._api.token())
-        return (
-            replace(comment, body=body, editor=None)
-            if is_intact
-            else replace(comment, editor=seal.UNKNOWN_EDITOR)
-        )
+        opened = seal.unsealed(comment.body, self._api.token())
+        root, _, its_number = (opened.place or "").rpartition("#")
+        if its_number == str(number) and self._is_this_repository(root):
+            return replace(comment, body=opened.text, editor=None)
+        return replace(comment, editor=seal.OTHER_TOKEN if opened.has_other_token else seal.UNKNOWN_EDITOR)
+
+    @understood()
+    def _is_this_repository(self, root: str) -> bool:
+        """Whether the API path `root` leads here, as that of an earlier name does."""
+        if root != self._root.lower() and root not in self._is_here:
+            try:
+                self._is_here[root] = self._api.get(root)["id"] == self._api.get(self._root)["id"]
+            except (NotFound, Forbidden):
+                self._is_here[root] = False
+        return self._is_here.get(root, True)
 
     def _sealed(self, number: int, body: str) -> str:
         return seal.sealed(body, f"{self._root}#{number}", self._api.token())

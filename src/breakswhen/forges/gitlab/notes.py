@@ -101,7 +101,8 @@ class Notes:
         """Only ours are checked for edits. Whoever can edit another's note may give any command."""
         body, editor, inline = note["body"], None, bool(note.get("position"))
         if not inline and seal.claims_to_be_ours(body) and self._api.is_us(note["author"]):
-            body, is_intact = seal.unsealed(body, f"{self._project}!{number}", self._api.token())
+            opened = seal.unsealed(body, self._api.token())
+            body, is_intact = opened.text, opened.place == f"{self._project}!{number}".lower()
             if not is_intact and note["updated_at"] != note["created_at"]:
                 editor = self._editor(note["id"])
         url = f"{self._api.server}/{self._project}/-/merge_requests/{number}#note_{note['id']}"
