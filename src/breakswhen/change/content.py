@@ -56,7 +56,10 @@ def in_encoding_of(path: str, original: bytes, edited: bytes) -> bytes:
 
 
 def is_binary(data: bytes) -> bool:
-    """git calls a file binary for one NUL, which would let one byte in a comment hide a source file."""
+    """Whether the bytes are not text.
+
+    git calls a file binary for one NUL, which would let one byte in a comment hide a source file.
+    """
     sample = data[:SAMPLE_BYTES]
     if b"\0" not in sample:
         return sample.startswith(b"%PDF-") and not data.isascii()

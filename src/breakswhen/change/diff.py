@@ -92,7 +92,10 @@ class FileChange:
 
 
 def changed_entries(git: Git, base: str, head: str) -> tuple[Entry, ...]:
-    """Names come from NUL-separated output, because git quotes them ambiguously in a patch."""
+    """The files that differ between two trees.
+
+    Names come from NUL-separated output, because git quotes them ambiguously in a patch.
+    """
     if base == head:
         return ()
     command = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")

@@ -133,7 +133,10 @@ def has_generated_header(path: str, data: bytes) -> bool:
 
 
 def _is_minified(path: str, data: bytes) -> bool:
-    """Source with one huge literal in it has long lines on average too, so the lines must also be few."""
+    """Whether a script or a style sheet is minified.
+
+    Source with one huge literal in it has long lines on average too, so the lines must also be few.
+    """
     if not path.endswith(_MINIFIABLE) or len(data) <= 1_000 * (data.count(b"\n") + 1):
         return False
     lines = [line.strip() for line in data.split(b"\n")]

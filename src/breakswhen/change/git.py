@@ -60,7 +60,10 @@ def _install(oldest: tuple[int, int]) -> str:
 
 
 def _require_no_other_checkout(here: Path, top: Path) -> None:
-    """git looks past another system's checkout, and would answer for the repository around it."""
+    """Refuse a folder that is another version control system's checkout.
+
+    git looks past another system's checkout, and would answer for the repository around it.
+    """
     for folder in (folder for folder in (here, *here.parents) if top in folder.parents):
         for marker, system in _OTHER_SYSTEMS.items():
             if (folder / marker).is_dir():
@@ -132,7 +135,10 @@ class Git:
         return replace(self, env={**self.env, **variables}, known_paths=known)
 
     def with_config(self, config: Mapping[str, str]) -> "Git":
-        """Config travels in the environment, so a token in it never shows in a list of processes."""
+        """This git, with more settings.
+
+        Config travels in the environment, so a token in it never shows in a list of processes.
+        """
         return replace(self, config={**self.config, **config})
 
     def writing_to(self, objects: Path) -> "Git":

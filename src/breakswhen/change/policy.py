@@ -27,7 +27,7 @@ def beside_and_above(paths: Iterable[str], name: str) -> list[str]:
 
 
 def _prefixes(path: str) -> Iterator[str]:
-    """For a/b, "a/" and "a/b/"."""
+    """The folders that hold a path, as prefixes: "a/" and "a/b/" for a/b."""
     return accumulate(f"{part}/" for part in path.split("/") if part)
 
 

@@ -43,7 +43,10 @@ class Workspace:
         return commit, Tree(self.git, tree, self.masker)
 
     def policy(self, base: Tree, checkout: Tree, foreign: frozenset[str] = frozenset()) -> Policy:
-        """While git brings in other commits, an uncommitted edit need not be the user's, so none counts."""
+        """Where this change's settings and guidelines are read from.
+
+        While git brings in other commits, an uncommitted edit need not be the user's, so none counts.
+        """
         if not self.git.has_work_tree or _is_combining(self.git):
             return Policy(base)
         return Policy(base, base if checkout.oid == base.oid else checkout, foreign)

@@ -65,7 +65,7 @@ class MaskedRequest:
 
     @property
     def schema_in_words(self) -> str:
-        """For a model that cannot be held to the schema."""
+        """The reply's schema as an instruction, for a model that cannot be held to a schema."""
         return f"Answer with one JSON object and nothing else. Its schema:\n{json.dumps(self.schema)}"
 
     @property
@@ -109,7 +109,10 @@ class Message:
     """Whether it only asks for a second try, after a reply that was unusable and is left out."""
 
     def as_seen_by(self, model: str) -> "Message":
-        """Signed reasoning and counts of tokens hold only for the model that made them."""
+        """This turn, fit to send to another model.
+
+        Signed reasoning and counts of tokens hold only for the model that made them.
+        """
         return self if self.model == model else replace(self, completion=None)
 
 
@@ -133,7 +136,7 @@ class Turn:
 
     @property
     def as_one_message(self) -> str:
-        """For an engine that takes no system prompt and no schema either."""
+        """The whole turn as one text, for an engine that takes no system prompt and no schema."""
         return f"{self.prompt.system}\n\n{self.prompt.schema_in_words}\n\n{self.text}\n"
 
     @property
@@ -144,7 +147,10 @@ class Turn:
         return Turn(self.prompt, self.messages[:-2]) if len(self.messages) > 1 else None
 
     def estimate(self, reply: str) -> Usage:
-        """For an engine that counts nothing. What the previous turn sent counts as read from a cache."""
+        """The tokens that a call probably used.
+
+        For an engine that counts nothing. What the previous turn sent counts as read from a cache.
+        """
         turns = (self, self.previous)
         sent, repeated = (estimate_tokens(turn.as_one_message) if turn else 0 for turn in turns)
         return Usage(1, sent, estimate_tokens(reply), cache_read_tokens=repeated)
@@ -179,4 +185,7 @@ class Engine(Protocol):
     """Carries one turn to a model. The gateway does the masking, retrying and validating for every engine."""
 
     async def send(self, turn: Turn, allowance: Usage) -> Completion:
-        """Stay within `allowance`. Raises `Failure`, `TooLong` or, if it is set up wrongly, `UsageError`."""
+        """Send one turn, and return the reply.
+
+        Stay within `allowance`. Raises `Failure`, `TooLong` or, if it is set up wrongly, `UsageError`.
+        """

@@ -34,7 +34,10 @@ class _Client(httpx2.AsyncClient):
 
 
 async def _keep_alive(event: str, details: dict[str, Any]) -> None:
-    """Hosted runners and NAT drop a connection after four idle minutes, and a model can think longer."""
+    """Turn on TCP keepalive.
+
+    Hosted runners and NAT drop a connection after four idle minutes, and a model can think longer.
+    """
     if event.endswith("connect_tcp.complete"):
         connection = details["return_value"].get_extra_info("socket")
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
@@ -47,7 +50,10 @@ class Connector:
     """Makes an engine's clients. They share the certificates, which are slow to load."""
 
     def client(self) -> httpx2.AsyncClient:
-        """It honours the proxy variables, the system's certificates and `SSL_CERT_FILE`."""
+        """A new HTTP client.
+
+        It honours the proxy variables, the system's certificates and `SSL_CERT_FILE`.
+        """
         try:
             return _Client(timeout=_TIMEOUT, verify=self._tls)
         except (OSError, ValueError, ImportError) as error:

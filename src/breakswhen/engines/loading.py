@@ -14,7 +14,7 @@ _importing = threading.Lock()
 
 
 def load_engine(endpoint: Endpoint, settings: Settings, environ: Mapping[str, str]) -> Engine:
-    """It blocks while an SDK is imported."""
+    """Import the engine of a provider. It blocks while an SDK is imported."""
     if endpoint.engine:
         return endpoint.engine
     with _importing:

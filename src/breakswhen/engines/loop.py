@@ -70,7 +70,10 @@ class LookLoop(Generic[ReplyT]):
         return dict(zip(wanted, results, strict=True))
 
     def _options(self, exchange: Exchange, results: dict[Look, str], rounds_left: int) -> Iterator[_Option]:
-        """Best first: to look on, then to answer now with ever fewer of the results."""
+        """The turns that could be sent next.
+
+        Best first: to look on, then to answer now with ever fewer of the results.
+        """
 
         def option(count: int, rounds: int) -> _Option:
             shows = list(results)[:count]
@@ -83,7 +86,10 @@ class LookLoop(Generic[ReplyT]):
         yield from (option(count, 0) for count in range(len(results), -1, -1))
 
     async def _go_on(self, options: Sequence[_Option]) -> Exchange:
-        """Take an option whose reply is stored, or else the best for which there is room."""
+        """Choose the next turn, and send it.
+
+        Take an option whose reply is stored, or else the best for which there is room.
+        """
         stored = next((each for each in options if self.responder.remembers(each.turn)), None)
         chosen = stored or next((each for each in options[:-1] if self._has_room(each.turn)), options[-1])
         try:

@@ -54,7 +54,9 @@ class Model:
     async def ask(
         self, request: Request[ReplyT], slot: AbstractAsyncContextManager[object] | None = None
     ) -> Answer[ReplyT]:
-        """Raises `ModelError`, `Refusal` if a cap forbids the call, or `UsageError`.
+        """Put `request` to the model, and return its answer.
+
+        Raises `ModelError`, `Refusal` if a cap forbids the call, or `UsageError`.
 
         `slot` is a semaphore that limits how many requests run at once. While this one waits for it, the
         looks of the others leave enough of the budget for its answer.

@@ -59,7 +59,10 @@ class Pricing:
 
     @property
     def input_limit(self) -> int | None:
-        """In estimated tokens, with a margin because code is denser than the estimate."""
+        """The most input that fits one request.
+
+        In estimated tokens, with a margin because code is denser than the estimate.
+        """
         return self.window and (self.window - self._usual_room) * 2 // 3
 
     def priced(self, usage: Usage) -> Usage:
@@ -161,7 +164,10 @@ def _makers_names(name: str) -> Iterator[tuple[str, str]]:
 
 
 def input_bound(turn: Turn) -> int:
-    """No tokenizer makes more than one token of a byte. What the provider has counted is taken as counted."""
+    """The most input tokens that a turn can take.
+
+    No tokenizer makes more than one token of a byte. What the provider has counted is taken as counted.
+    """
     tokens = len(_text(Turn(turn.prompt)).encode()) + _FRAMING
     for message in turn.messages:
         counted = message.completion and message.completion.usage and message.completion.usage.tokens

@@ -24,7 +24,7 @@ class ParsedReply:
 
 
 def parse(text: str, turn: Turn, masker: Masker) -> ParsedReply:
-    """Raises `schema.Unusable`."""
+    """Read a model's text as an answer or as looks. Raises `schema.Unusable`."""
     text = schema.extract(text, masker)
     fields = json.loads(text)
     if turn.prompt.rounds is not None and (asked := fields.pop("looks", None)):

@@ -22,7 +22,10 @@ class Unusable(ValueError):
 
 
 def strict_schema(reply_type: type[BaseModel]) -> dict[str, Any]:
-    """Every field required and no other allowed, which is what providers can enforce."""
+    """A reply type's JSON schema.
+
+    Every field required and no other allowed, which is what providers can enforce.
+    """
 
     def closed(node: dict[str, Any]) -> dict[str, Any]:
         node = _without(node, "title", "default")
@@ -34,7 +37,7 @@ def strict_schema(reply_type: type[BaseModel]) -> dict[str, Any]:
 
 
 def plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    """Without the titles that pydantic adds, which cost tokens and only repeat the names."""
+    """A JSON schema without pydantic's titles, which cost tokens and only repeat the names."""
     return _each_node(schema, lambda node: _without(node, "title"))
 
 
@@ -54,7 +57,10 @@ def extract(text: str, masker: Masker) -> str:
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Otherwise the last value would win, and an empty list could replace the findings."""
+    """Build a JSON object, and refuse a key that stands twice.
+
+    Otherwise the last value would win, and an empty list could replace the findings.
+    """
     if len(fields := dict(pairs)) < len(pairs):
         raise Unusable("has a key twice")
     return fields

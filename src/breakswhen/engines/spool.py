@@ -72,7 +72,10 @@ def _name(turn: Turn) -> str:
 
 
 def _make(folder: Path) -> None:
-    """Inside a repository, its requests and replies would otherwise be part of the next change."""
+    """Make the spool's folder, and have git ignore it.
+
+    Inside a repository, its requests and replies would otherwise be part of the next change.
+    """
     with suppress(FileExistsError):
         folder.mkdir(mode=0o700, parents=True)
         (folder / ".gitignore").write_text("*\n", "utf-8")

@@ -79,7 +79,10 @@ class Responder:
         return None
 
     async def _after_prefix_is_cached(self, turn: Turn, purpose: str) -> Exchange:
-        """Of requests with one prefix, one goes first: until its reply starts, each would pay to cache it."""
+        """Wait until another request has put the shared prefix in the provider's cache.
+
+        Of requests with one prefix, one goes first: until its reply starts, each would pay to cache it.
+        """
         if not (turn.prompt.shares_prefix and self._clients[0].endpoint.provider.hosted):
             return await self._with_fallbacks(turn, purpose)
         prefix, mine = self._key(Turn(replace(turn.prompt, task=""))), asyncio.Event()

@@ -96,7 +96,10 @@ class Codebase:
 
 
 def _promise(term: str, clue: Clues, edited: Edited) -> float:
-    """Callers of a removed name matter most, then those of an edited one. A longer term is rarer."""
+    """How much a term's other uses are likely to matter.
+
+    Callers of a removed name matter most, then those of an edited one. A longer term is rarer.
+    """
     role = 1 if term not in clue.subjects else 4 if term in edited.new.declarations else 16
     return role * min(len(term), 16)
 

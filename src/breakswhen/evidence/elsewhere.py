@@ -53,7 +53,10 @@ def _snippets(source: Source, lead: _Lead) -> Iterator[Snippet]:
 
 
 def _in_companions(codebase: Codebase, clues: Mapping[Edited, Sequence[Clues]]) -> Iterator[Snippet]:
-    """In a file that usually changes too, even a plain word is likely to mean the same thing."""
+    """Snippets from the files that usually change with these.
+
+    In a file that usually changes too, even a plain word is likely to mean the same thing.
+    """
     pairs = [
         (share * max(clue.weight for clue in its), share, path, edited)
         for edited, its in clues.items()

@@ -135,7 +135,10 @@ def _pattern(used: set[str], defined: set[str], forms: list[str]) -> str:
 
 
 def _one_of(texts: Iterable[str]) -> str:
-    """Grouped by first letter, because PCRE tries alternatives one by one."""
+    """A regular expression that matches any of the terms.
+
+    Grouped by first letter, because PCRE tries alternatives one by one.
+    """
     groups = groupby(sorted(texts), key=lambda text: text[0])
     branches = (
         f"{re.escape(first)}(?:{'|'.join(re.escape(t[1:]) for t in group)})" for first, group in groups

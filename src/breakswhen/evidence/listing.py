@@ -122,7 +122,10 @@ def _removed_row(row: str | Move) -> str:
 
 
 def _joined(rows: Mapping[int, list[str]], numbered: Set[int]) -> Iterator[str]:
-    """Removed lines stand before the new line of their number, which need not be shown itself."""
+    """The rows of a file's listing in order, with `...` at each gap.
+
+    Removed lines stand before the new line of their number, which need not be shown itself.
+    """
     expected = None
     for number in sorted(rows):
         if expected not in (None, number):

@@ -273,6 +273,9 @@ def _fitting(rows: list[str]) -> list[str]:
 
 
 def _names(names: list[str]) -> list[str]:
-    """Indented, so that no file's name can pass for a header or a line number."""
+    """File names, as rows of a look's result.
+
+    Indented, so that no file's name can pass for a header or a line number.
+    """
     rows = [f" {visible(name)}" for name in names[:_MOST_NAMES]]
     return [*rows, f"... and {len(names) - len(rows)} more"] if len(rows) < len(names) else rows

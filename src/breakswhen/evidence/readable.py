@@ -37,7 +37,10 @@ class Readable:
         return named or list(globs([scope]).match_files(self.paths))
 
     def searched(self, scope: str) -> frozenset[str]:
-        """Vendored files, lockfiles and the like count only if `scope` has no others."""
+        """The files that a search covers.
+
+        Vendored files, lockfiles and the like count only if `scope` has no others.
+        """
         if scope not in self._searched:
             paths = self.under(scope)
             self._searched[scope] = frozenset(self._own.intersection(paths) or paths)

@@ -61,7 +61,10 @@ class Query(NamedTuple):
 
 
 class Searcher:
-    """Masking a whole tree would take seconds, so its unmasked text says which files are worth masking."""
+    """Runs searches over the masked tree.
+
+    Masking a whole tree would take seconds, so its unmasked text says which files are worth masking.
+    """
 
     def __init__(self, tree: Tree) -> None:
         self._files = UnpackedTree(tree)
@@ -112,7 +115,10 @@ class Searcher:
                 self._find_candidates({query})
 
     def _hits(self, regex: Any, candidates: list[str]) -> _Hits:
-        """Even the number of `candidates` tells of unmasked text, so only confirmed hits are counted."""
+        """The matches of a search in masked text.
+
+        Even the number of `candidates` tells of unmasked text, so only confirmed hits are counted.
+        """
         hits: _Hits = {}
         room = _MOST_COUNTED
         for path in sorted(candidates, key=_rank):
@@ -140,7 +146,7 @@ def _options() -> Any:
 def _matching_files(
     queries: Sequence[Query], files: Iterable[tuple[str, bytes]]
 ) -> dict[Query, list[str]] | None:
-    """None if that takes too long."""
+    """The files whose text matches, or None if finding them takes too long."""
     found: dict[Query, list[str]] = {query: [] for query in queries}
     may_match, deadline = _sieve(queries), time.thread_time() + _SECONDS_OF_GRACE
     for path, text in files:

@@ -158,7 +158,7 @@ class Source:
 
 
 def _indentation(lines: Lines, comments: tuple[str, ...], is_c: bool, number: int) -> int | None:
-    """None where it says nothing about structure."""
+    """A line's indentation, or None where that says nothing about structure."""
     line = lines[number - 1]
     text = line.lstrip()
     if text in ("", "*") or text.startswith(comments):

@@ -111,7 +111,10 @@ def _opens_as_json(lines: Lines) -> bool:
 
 
 def _as_plain_json(text: str) -> str:
-    """Many programs allow comments and trailing commas, and no file's name tells which."""
+    """JSON without its comments and trailing commas.
+
+    Many programs allow comments and trailing commas, and no file's name tells which.
+    """
     for pattern in (_JSON_COMMENT, _TRAILING_COMMA):
         text = pattern.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
     return text

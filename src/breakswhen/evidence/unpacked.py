@@ -46,7 +46,10 @@ class _TextsOnDisk:
 
 
 class UnpackedTree:
-    """Several threads may share one, if no two of them unpack the same file at once."""
+    """A tree's unmasked text, kept ready for searching.
+
+    Several threads may share one, if no two of them unpack the same file at once.
+    """
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree

@@ -12,7 +12,10 @@ from breakswhen.engines.engine import Failure, Message, Turn
 
 
 def chat_messages(turn: Turn, *, state_schema: bool) -> list[dict[str, Any]]:
-    """Neighbours of one role are joined, because many chat templates want the roles to alternate."""
+    """The conversation as a chat API's messages.
+
+    Neighbours of one role are joined, because many chat templates want the roles to alternate.
+    """
     prompt = turn.prompt
     system = f"{prompt.system}\n\n{prompt.schema_in_words}" if state_schema else prompt.system
     runs = groupby((Message(prompt.user), *turn.messages), lambda each: "assistant" if each.model else "user")
@@ -41,7 +44,10 @@ async def post(
 
 @contextmanager
 def reading(api: str) -> Iterator[None]:
-    """Some other server's answer fails wherever it first differs from that of `api`."""
+    """Turn a failure to read a server's answer into a `Failure`.
+
+    Some other server's answer fails wherever it first differs from that of `api`.
+    """
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, httpx2.SSEError) as error:

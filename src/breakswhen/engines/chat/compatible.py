@@ -27,7 +27,10 @@ _REFUSALS = {
 
 @dataclass(repr=False)
 class Compatible:
-    """Starts with the parameters that most servers take, and gives up one that a server refuses by name."""
+    """The engine for any server with OpenAI's chat API.
+
+    Starts with the parameters that most servers take, and gives up one that a server refuses by name.
+    """
 
     endpoint: Endpoint
     settings: Settings
@@ -99,7 +102,7 @@ def _completion(chunks: list[Any]) -> Completion:
 
 
 def _text(content: Any) -> str:
-    """Some servers send a list of parts, with the reasoning among them."""
+    """The text of a reply's content. Some servers send a list of parts, with the reasoning among them."""
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part["type"] == "text")
     return str(content or "")

@@ -23,7 +23,10 @@ _THINK = {"minimal": False, "low": "low", "medium": "medium", "high": "high", "x
 
 @dataclass(repr=False)
 class Ollama:
-    """Context costs memory, so it is sized for ordinary code, and for the worst case only if that fails."""
+    """The engine for Ollama.
+
+    Context costs memory, so it is sized for ordinary code, and for the worst case only if that fails.
+    """
 
     endpoint: Endpoint
     settings: Settings

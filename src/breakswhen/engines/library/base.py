@@ -122,7 +122,10 @@ class LibraryEngine(ABC):
 
 
 def _response(message: Message) -> messages.ModelResponse:
-    """With its reasoning, if that is at hand, so that the model need not think it all again."""
+    """An earlier reply, in the library's form.
+
+    With its reasoning, if that is at hand, so that the model need not think it all again.
+    """
     if message.completion:
         return cast(messages.ModelResponse, message.completion.message)
     return messages.ModelResponse([messages.TextPart(message.text)])

@@ -16,7 +16,7 @@ from breakswhen.errors import UsageError
 
 
 class Bedrock(LibraryEngine):
-    """Without a key it uses the AWS SDK's own chain of credentials."""
+    """The engine for Amazon Bedrock. Without a key it uses the AWS SDK's own chain of credentials."""
 
     def connect(self, client: httpx2.AsyncClient) -> Model:
         try:
@@ -42,7 +42,10 @@ class Bedrock(LibraryEngine):
 
 
 def _fit_thinking(params: dict[str, Any], **_: object) -> None:
-    """Claude refuses a thinking budget that fills the output limit, and the library does not compare them."""
+    """Shrink a request's thinking budget to fit its output limit.
+
+    Claude refuses a thinking budget that fills the output limit, and the library does not compare them.
+    """
     thinking = params.get("additionalModelRequestFields", {}).get("thinking", {})
     if "budget_tokens" in thinking:
         room = params["inferenceConfig"]["maxTokens"] * 3 // 4

@@ -53,7 +53,7 @@ class _Result(BaseModel):
 
 
 class Claude(Program):
-    """It runs in an empty folder, with none of its own tools."""
+    """The engine that runs Claude Code. It runs in an empty folder, with none of its own tools."""
 
     login_variables = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN")
 

@@ -32,7 +32,10 @@ _ENABLED_FEATURE = re.compile(r"^(\w+) +(?!removed)\S.* true$", re.MULTILINE)
 
 
 class Codex(Program):
-    """It keeps the user's own choice of provider and model, but none of their tools."""
+    """The engine that runs Codex.
+
+    It keeps the user's own choice of provider and model, but none of their tools.
+    """
 
     login_variables = ("CODEX_HOME", "DBUS_SESSION_BUS_ADDRESS")
 
@@ -65,7 +68,10 @@ class Codex(Program):
         return {key: value for key, value in chosen.items() if value}
 
     async def _tools_off(self, folder: Path) -> list[str]:
-        """Codex has no one switch for this, and each release adds tools. So ask it what is on."""
+        """The flags that switch off all of Codex's tools.
+
+        Codex has no one switch for this, and each release adds tools. So ask it what is on.
+        """
         features = await self.run(["codex", "features", "list"], folder)
         servers = await self.run(["codex", "mcp", "list", "--json"], folder)
         try:
