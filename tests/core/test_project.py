@@ -17,10 +17,23 @@ def test_the_generated_pages_are_current():
         assert path.read_text() == text, "run scripts/reference.py"
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_every_link_in_the_manual_leads_somewhere_and_the_readme_lists_every_page():
-    for page in PAGES:
-        for link in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text()):
-            assert (page.parent / link).exists(), f"{page.name}: {link}"
+    links = [
+        (page, page.parent / link if link else page, anchor)
+        for page in PAGES
+        for link, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)", page.read_text())
+    ]
+    broken = [
+        f"{page.name}: {target.name}#{anchor}"
+        for page, target, anchor in links
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
     readme = (ROOT / "README.md").read_text()
     assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
 

@@ -109,7 +109,7 @@ class Message:
     """Whether it only asks for a second try, after a reply that was unusable and is left out."""
 
     def as_seen_by(self, model: str) -> "Message":
-        """This turn, fit to send to another model.
+        """This message, fit to send to another model.
 
         Signed reasoning and counts of tokens hold only for the model that made them.
         """
