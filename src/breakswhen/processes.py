@@ -34,7 +34,10 @@ NETWORK_VARIABLES = (
 
 
 def child_environment(environ: Mapping[str, str], *also: str) -> dict[str, str]:
-    """The variables that any program needs, and those named in `also`. No key is among the former."""
+    """The variables that any program needs, and those named in `also`. No key is among the former.
+
+    Its PATH is the `trusted_path`.
+    """
     variables = {name: environ[name] for name in (*_HARMLESS, *also) if name in environ}
     return variables | {"PATH": trusted_path(environ)}
 

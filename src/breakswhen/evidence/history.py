@@ -48,7 +48,7 @@ def line_history(git: Git, commit: str, path: str, lines: range, masker: Masker)
 
 
 def _log(git: Git, commit: str, path: str, lines: range) -> str:
-    """As much as git finds in time, or before it meets an object that a partial clone lacks."""
+    """The output of `git log -L` for these lines, as far as git gets in time and in a partial clone."""
     options = (f"--max-count={_COMMITS}", "--no-merges", "--no-textconv", "--no-ext-diff", "--no-notes")
     layout = ("--format=commit %H %P", "--src-prefix=a/", "--dst-prefix=b/", "--no-relative")
     span = f"-L{lines[0]},{lines[-1]}:{path}"

@@ -73,7 +73,7 @@ _BEFORE_A_STATEMENT = r"(?:^|[:;{}]|\*/)\s*"
 def with_tripwire(path: str, data: bytes, line: int | None, *, exact: bool = True) -> bytes | None:
     """The file with a tripwire before the statement on `line`, or where loading it starts for None.
 
-    Unless `exact`, it stands at the start of the function whose body holds that line.
+    Unless `exact`, it stands at the start of the outermost function whose body holds that line.
     None for a file in another language, or with no such statement.
     """
     language = language_for(path)
