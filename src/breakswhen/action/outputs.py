@@ -44,7 +44,8 @@ def _escaped(text: str, also: str = ":,") -> str:
 
 
 def _outputs(handled: Handled) -> dict[str, object]:
-    """No outside text is among them, so a workflow can put them in a script."""
+    """The step's outputs, by name."""
+    # No outside text is among them, so a workflow can put them in a script.
     review = handled.review or Review("skipped")
     return {
         "status": review.status,

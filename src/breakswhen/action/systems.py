@@ -74,7 +74,7 @@ def _run_url(environ: Environ, repository: str) -> str | None:
 
 
 def _connect(kind: str, server_variable: str, reviewer: Reviewer) -> AbstractContextManager[Connection]:
-    """To the runner's own server, unless the host's settings name one."""
+    """Connect to the runner's own forge, unless the host's settings name another server."""
     settings = reviewer.sources.settings()
     if "url" not in (keys := table.settings_of(kind, settings)).model_fields_set:
         keys = keys.model_copy(update={"url": reviewer.environ.get(server_variable)})

@@ -26,7 +26,8 @@ class Order:
 
     @property
     def job(self) -> str:
-        """Top-level and inline comments are numbered apart."""
+        """The command's id among a pull request's jobs, such as `c12`, or `r12` in a thread."""
+        # Top-level and inline comments are numbered apart.
         return f"{'r' if self.thread else 'c'}{self.comment.id}"
 
     def finding(self, state: State) -> Finding | None:

@@ -23,7 +23,7 @@ from breakswhen.pull_requests.tags import Tags
 
 @dataclass(frozen=True)
 class CommandHandler:
-    """One command, from the first reaction to the last."""
+    """Carries out one comment's command: reacts, saves its effect, replies and updates the summary."""
 
     replies: Replies
     memory: Memory
@@ -50,7 +50,7 @@ class CommandHandler:
         return handled
 
     def obey(self, verbs: Verbs) -> Handled:
-        """Any other command. If it fails, its author is told."""
+        """Carry out a command other than a review. If it fails, its author is told."""
         verb, budget = self.replies.order.command.verb, verbs.work.budget
         self.replies.react("eyes")
         handled = Handled(f"{verb}: done")
@@ -79,7 +79,8 @@ class CommandHandler:
         self.memory.commit(lambda state: effect.change(state).having_handled(job), {job: delivery})
 
     def _deliver(self) -> None:
-        """The reply goes before the summary, whose marker tells every runner that the command has had one."""
+        """Post what was saved for the command: its reply, closed threads, the summary and the gate."""
+        # The reply goes before the summary, whose marker tells every runner that the command has had one.
         order = self.replies.order
         delivery = self.memory.undelivered(order.job) or Delivery()
         self.replies.reply(delivery.reply)

@@ -72,7 +72,10 @@ class GateCheck:
             self._report(self.of(state) or self._earlier_refusal() or self._of_skip(skip))
 
     def answer_queue(self, state: State, commit: str, skip: Skip) -> Check:
-        """Copy the head's check to the merge queue's `commit`. If there is none, `skip` decides."""
+        """Copy the head's check to the merge queue's `commit`.
+
+        With no verdict, report why, as `skip` says.
+        """
         latest = self._latest()
         check = latest if latest and latest.conclusion != "neutral" else self.of(state) or self._of_skip(skip)
         self._report(replace(check, commit=commit, annotations=(), number=self.pull.number))
@@ -176,7 +179,7 @@ class Approvals:
     outbox: Outbox
 
     def publish(self, review: Review | None, *, overridden: bool) -> None:
-        """`review` is that of the head, if there is one."""
+        """Make our approval or request for changes match `review`, which is that of the head, if any."""
         wanted = self._decision(review) if review and not overridden else None
         # Until a review is complete, nobody knows whether a request has been met.
         unsure = not overridden and (not review or review.status in ("partial", "failed"))
@@ -208,7 +211,8 @@ class Approvals:
         return standing
 
     def _withdraw(self, review: SubmittedReview) -> None:
-        """A branch rule can forbid it. A new decision still takes the old one's place."""
+        """Dismiss one of our earlier approvals or requests for changes."""
+        # A branch rule can forbid it. A new decision still takes the old one's place.
         dismiss, what = partial(self.verdicts.dismiss, self.pull.number, review), "withdraw our verdict"
         with self.outbox.optional(what):
             self.outbox.send(what, dismiss, f"It does not hold for {self.pull.head_commit}.")

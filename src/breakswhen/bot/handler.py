@@ -123,7 +123,7 @@ def _memory(bot: Bot, pull: PullRequest, discussion: Discussion, tags: Tags) -> 
 
 
 def _settings(bot: Bot, pull: PullRequest, state: State, *, forgiving: bool) -> Settings:
-    """With the file of the target branch, which the pull request cannot change, and with `configure`."""
+    """The settings for `pull`: the host's, the target branch's file, and what `configure` has set."""
     flags = {**bot.reviewer.sources.flags, **state.choices} | ({"model": "none"} if bot.scanners_only else {})
     sources = replace(bot.reviewer.sources, flags=flags)
     try:

@@ -135,7 +135,8 @@ def _is_live(thread: Thread) -> bool:
 
 
 def _fix_keeps_encoding(finding: Finding, change: Change) -> bool:
-    """A forge writes a suggestion as UTF-8, whatever the file is in."""
+    """Whether the finding's fix can be offered as a suggestion without damaging its file."""
+    # A forge writes a suggestion as UTF-8, whatever the file is in.
     if (finding.fix or "").isascii():
         return True
     return encoding_of(finding.file, change.head.raw([finding.file]).get(finding.file, b"")) == "utf-8"

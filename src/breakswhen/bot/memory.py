@@ -48,7 +48,7 @@ class HostRecord:
 
 
 class Memory:
-    """The newest state of a pull request."""
+    """Loads a pull request's newest state from its summary or the host's record, and saves changes to it."""
 
     def __init__(
         self,

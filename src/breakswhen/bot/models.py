@@ -23,7 +23,7 @@ from breakswhen.settings import Settings
 
 @dataclass(frozen=True)
 class ModelWork:
-    """Every call is made within `budget`."""
+    """The jobs on one pull request that call a model: reviews, assists and disputes, all within `budget`."""
 
     bot: Bot
     pull: PullRequest

@@ -27,7 +27,8 @@ class Outbox:
         self._maskers.append(masker)
 
     def refuse_own_keys(self, text: str) -> None:
-        """One of our own keys in outgoing text means that something else has gone wrong."""
+        """Raise `Refusal` if `text` holds one of our own credentials."""
+        # To mask it would hide that something else has gone wrong.
         if any(self._maskers[0].holds_own_key(each) for each in (text, text.replace("\\", ""))):
             raise Refusal(
                 "refusing to post text that holds one of our own credentials",
@@ -40,7 +41,7 @@ class Outbox:
         return text
 
     def safe(self, text: str) -> str:
-        """Markdown as it may be posted."""
+        """`text`, masked and sanitized for the forge. It is refused if it holds one of our credentials."""
         self.refuse_own_keys(text)
         return self._sanitize(self.mask(text))
 
@@ -50,14 +51,17 @@ class Outbox:
         return self.do(lambda: write(body), Post(what, body))
 
     def do(self, write: Callable[[], T], *posts: Post) -> T | None:
-        """A write whose text has been through `safe`, or that has none."""
+        """Call `write`, unless this is a dry run, and list `posts`.
+
+        Any text must have been through `safe`.
+        """
         result = None if self._dry_run else write()
         self.posts += posts
         return result
 
     @contextmanager
     def optional(self, what: str) -> Iterator[None]:
-        """For a step that the job can do without, when the forge refuses it for good."""
+        """Wrap a step that the job can do without, so that a lasting refusal becomes one of `problems`."""
         try:
             yield
         except (Forbidden, NotFound, Rejected) as error:

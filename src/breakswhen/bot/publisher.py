@@ -24,7 +24,7 @@ _MOST_REWRITES = 3
 
 
 class Publisher:
-    """Each step compares before it writes, so a run that failed half way can simply be repeated."""
+    """Posts a pull request's summary, comments and gate. A run that failed half way can be repeated."""
 
     def __init__(
         self,
@@ -60,7 +60,8 @@ class Publisher:
         return current_review(self._memory.state, self._pull, self._settings)
 
     def publish_review(self, job: str, change: Change | None) -> None:
-        """The summary goes first: with its marker in place, any runner can finish the rest for nothing."""
+        """Post the stored review: summary, inline comments, closed threads, gate and description."""
+        # The summary goes first: with its marker in place, any runner can finish the rest for nothing.
         self.summary.publish()
         if review := self.review:
             if change and self._inline:
@@ -87,7 +88,8 @@ class Publisher:
             self.publish_gate()  # It changes nothing, unless an earlier attempt failed just here.
 
     def finish(self, job: str) -> None:
-        """No forge has a conditional write, so see whether a run beside this one has written over it."""
+        """Restore our changes if a parallel run has written over the summary, and mark `job` as delivered."""
+        # No forge has a conditional write.
         for _ in range(_MOST_REWRITES):
             if not self._memory.catch_up():
                 break

@@ -29,7 +29,10 @@ class PostedReview:
     will_retry: bool
 
     def run(self, *, afresh: bool) -> Handled:
-        """A result that an earlier attempt could not post is posted without being paid for again."""
+        """Review the head and post the result.
+
+        One that an earlier attempt could not post is reused for free.
+        """
         saved = self.publisher.review if self.memory.undelivered(self._job) else None
         self.publisher.check.hold(self.memory.state)
         if not saved and (deferral := self.work.budget.deferral(self.work.settings)):
@@ -85,7 +88,8 @@ class PostedReview:
         self.memory.commit(show, {self._job: Delivery()})
 
     def _stale(self) -> Handled:
-        """What it cost is kept, or pushing during each review would get round the cap."""
+        """The outcome of a review that a push or a new target has outdated. Only its cost is posted."""
+        # Or pushing during each review would get round the cap.
         if self.memory.summary and self.work.budget.was_used:
             self.publisher.summary.publish()
         reason = f"{self.pull.name} was pushed to or retargeted during its review, so nothing was posted"

@@ -82,7 +82,8 @@ def _brought_about_by_the_author(pull: PullRequest, settings: Settings, reviewer
 
 
 def _matches(text: str, patterns: Iterable[str]) -> bool:
-    """Brackets are literal, as they are common in titles and in the names of bots."""
+    """Whether `text` matches one of the glob patterns, in any letter case."""
+    # Brackets are literal, as they are common in titles and in the names of bots.
     return any(fnmatchcase(text.lower(), pattern.lower().replace("[", "[[]")) for pattern in patterns)
 
 

@@ -48,7 +48,7 @@ class SummaryComment:
             self._create()
 
     def _edit(self) -> bool:
-        """Tell whether there is a summary to edit."""
+        """Bring the existing summary up to date. False if there is none."""
         if not (existing := self.memory.summary):
             return False
         if existing.body.rstrip() != (body := self._body()):

@@ -29,18 +29,24 @@ class Deferral:
 
 
 class Meter(Protocol):
-    """A host's own account of what the models may spend."""
+    """Lets a host, such as the daemon, delay a run that it cannot afford, and learn what the run spends."""
 
     def reserve(self) -> Deferral | None:
-        """Asked once, and only when a model is about to be used."""
+        """Set aside the cost of one run, or say how long to wait.
+
+        Called once, just before a model is used.
+        """
 
     def charge(self, usage: Usage) -> None:
-        """Told the run's total, with calls in flight at their worst, before and after each call."""
+        """Record the run's total so far, with calls in flight at their worst.
+
+        Called around each model call.
+        """
 
 
 @dataclass(frozen=True)
 class Bot:
-    """All that the handler may use."""
+    """The handler's input: the forge, the reviewer, and the options of the host that runs it."""
 
     forge: Forge
     reviewer: Reviewer

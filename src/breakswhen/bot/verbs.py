@@ -108,7 +108,8 @@ class Verbs:
         return Effect(reply, lambda state: replace(state, choices={**state.choices, **chosen}, listed=()))
 
     def _break_glass(self) -> Effect:
-        """The whole id is needed, because an author can make a commit that shares a short one."""
+        """Pass the gate for the head commit, if the command gives its whole id."""
+        # An author can make a commit that shares a short id.
         head, by = self.work.pull.head_commit, self.order.comment.author.login
         if self.order.command.argument != head:
             remedy = f"to pass the head as it is now, comment {self._say(f'break glass {head}')}"
@@ -123,7 +124,7 @@ class Verbs:
         return replace(self._ignore(), close=tuple(each.id for each in self._named()))
 
     def _dispute(self) -> Effect:
-        """The maintainer has the last word: a finding that has been defended once is withdrawn."""
+        """Answer a disagreement: defend the finding once if it still holds, and otherwise withdraw it."""
         (finding,) = self._named()
         stands, reason = False, ""
         if self.needs_model:
@@ -182,7 +183,8 @@ class Verbs:
 
 
 def _fitted(text: str, limit: int) -> str:
-    """It is cut before it is sanitized, which closes any fence that the cut left open."""
+    """`text` as sanitized Markdown, cut to about `limit` characters with a notice."""
+    # It is cut before it is sanitized, which closes any fence that the cut left open.
     notice = ""
     while len(safe := sanitize.markdown(text)) > limit:
         text, notice = text[: len(text) * 3 // 4], "The rest did not fit in a comment."

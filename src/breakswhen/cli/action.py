@@ -56,7 +56,8 @@ def _masked(handled: Handled, host: Host) -> Handled:
 
 
 def _stop_workflow_commands(*, err: bool) -> list[str]:
-    """The runner obeys commands in the log, where we quote the change. Returns the lines to end it with."""
+    """Have the runner ignore workflow commands until we exit. Lines added to the result are printed then."""
+    # The runner obeys commands in the log, where we quote the change.
     resume = secrets.token_hex(16)
     click.echo(f"::stop-commands::{resume}", err=err)
     last_lines = [f"::{resume}::"]

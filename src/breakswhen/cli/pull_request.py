@@ -78,7 +78,8 @@ def _reviews_drafts(host: Host, repository: Repository, pull: PullRequest) -> bo
 
 
 def _review(host: Host, repository: Repository, number: int, options: Options) -> Iterator[Review]:
-    """It yields before the fixups, so that the review is printed even if they are refused."""
+    """Yield the review of one pull request, posted if that is asked for, and then apply any fixups."""
+    # It yields before the fixups, so that the review is printed even if they are refused.
     pull, settings = repository.pull_request(number), host.sources.settings()
     if settings.post or options["dry_run"]:
         review, commit = _publish(host, repository, pull, options)
@@ -93,7 +94,7 @@ def _review(host: Host, repository: Repository, number: int, options: Options) -
 def _publish(
     host: Host, repository: Repository, pull: PullRequest, options: Options
 ) -> tuple[Review, str | None]:
-    """The review, and the commit that it is of."""
+    """Review and post, or show what would be posted. Returns the review, and the commit that it is of."""
     from breakswhen.bot.handler import handle
     from breakswhen.bot.values import Bot
 

@@ -34,7 +34,7 @@ class Services:
 
 @dataclass
 class Attempt:
-    """The handler's `Meter`. `spent` and `url` tell what it spent and where, however it ends."""
+    """One try at a job, which is also its `Meter`. `spent` and `url` are kept however it ends."""
 
     services: Services
     run: Run

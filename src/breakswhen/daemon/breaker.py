@@ -29,7 +29,8 @@ def read(db: Transaction, settings: Breaker) -> BreakerState:
 
 
 def trip(db: Transaction, settings: Breaker) -> BreakerState:
-    """Runs that were in flight together meet the same quota, so they count as one trip."""
+    """Pause the use of models, after a provider has said that the quota is used up."""
+    # Runs that were in flight together meet the same quota, so they count as one trip.
     state = read(db, settings)
     if not state.paused_seconds:
         trips = min(state.trips + 1, _MOST_TRIPS)

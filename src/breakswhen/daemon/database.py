@@ -29,7 +29,8 @@ _CONNECTION: dict[str, dict[str, object]] = {
 
 
 def _is_outage(error: BaseException) -> bool:
-    """A session that the server ended for standing idle is lost too, but with an error of another class."""
+    """Whether `error` means that the database cannot be reached for now."""
+    # A session that the server ended for standing idle is lost too, but with an error of another class.
     is_lost = isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated
     return is_lost or isinstance(error, sa.exc.OperationalError)
 
@@ -48,7 +49,7 @@ through_outages = tenacity.retry(
 
 @dataclass(frozen=True)
 class Transaction:
-    """Call it with SQL and named values. `:now` is always bound."""
+    """An open transaction. Call it with SQL and named values; `:now` is always bound."""
 
     connection: sa.Connection
     now: float
@@ -59,7 +60,7 @@ class Transaction:
 
 @dataclass(frozen=True)
 class Database:
-    """Transactions run one at a time across all workers, so whatever one reads still holds when it writes."""
+    """The daemon's database. Transactions run one at a time across all workers."""
 
     engine: sa.Engine
     clock: Callable[[], float] = time.time
@@ -111,7 +112,8 @@ def _url(settings: Daemon) -> sa.URL:
 
 
 def _migrate(database: Database) -> None:
-    """Migrations are append-only, and the schema's version is how many have been applied."""
+    """Apply the migration scripts that the database has not had yet."""
+    # Migrations are append-only, and the schema's version is how many have been applied.
     scripts = sorted((files(__package__) / "migrations").iterdir(), key=lambda script: script.name)
     try:
         with database.transaction() as db:

@@ -52,7 +52,7 @@ class Feeds:
     masker: Masker
 
     def poll(self, repository: str, poller: Poller) -> bool:
-        """Tell whether anything in the repository has changed. A failure is noted for `daemon status`."""
+        """Queue jobs for what is new in a repository, and tell if anything was. A failure is noted too."""
         try:
             changed = self._read_all(repository, poller)
         except Error as error:
@@ -79,7 +79,7 @@ class Feeds:
         )
 
     def _begin(self, repository: str, poller: Poller) -> None:
-        """All that is there already is noted, and none of it is acted on."""
+        """Start to watch a repository: note what is there already, and act on none of it."""
         backlog = poller.pull_requests(None, None)
         began = backlog.at.timestamp()
         lists = {"comments": poller.comments, "inline": poller.inline_comments}

@@ -50,7 +50,8 @@ class Job:
 
     @property
     def key(self) -> str:
-        """Names the event. The two kinds of comment are numbered apart."""
+        """A name that is the same for each job of one event, so that it is queued only once."""
+        # The two kinds of comment are numbered apart.
         pull = qualified(self.host, self.pull)
         parts = (pull, self.cause, self.inline and "inline", self.commit or self.comment or self.at)
         return " ".join(map(str, filter(None, parts)))
@@ -72,7 +73,10 @@ class Queue:
         )
 
     def add(self, db: Transaction, job: Job, delay: float = 0) -> bool:
-        """Tell whether the job is new. A review that was skipped, as a draft's is, may come again."""
+        """Queue `job`, and tell whether it was new.
+
+        A review that was skipped, as a draft's is, may come again.
+        """
         turn = db(
             """INSERT INTO jobs (key, host, changed) VALUES (:key, :host, :now) ON CONFLICT (key) DO UPDATE
                SET state = 'waiting', detail = '' WHERE jobs.state = 'skipped' AND :again RETURNING turn""",
@@ -85,7 +89,8 @@ class Queue:
         return turn is not None
 
     def put_back(self, db: Transaction, job: Job, delay: float, reason: str) -> None:
-        """A job that waits on the queue, and not in a worker, leaves its slot to others."""
+        """End this turn of `job`, and queue it to run again after `delay` seconds."""
+        # A job that waits on the queue, and not in a worker, leaves its slot to others.
         end_turn(db, job, "waiting", reason)
         self._enqueue(db, replace(job, turn=job.turn + 1), delay)
 
@@ -109,7 +114,7 @@ def is_finished(db: Transaction, job: Job) -> bool:
 
 
 def claim(db: Transaction, job: Job) -> bool:
-    """False if this turn is over already, as when a worker died just before DBOS could note that."""
+    """Mark `job` as running. False if this turn is over, as when a worker died before DBOS noted that."""
     sql = "UPDATE jobs SET state = 'running', changed = :now WHERE key = :key AND turn = :turn RETURNING key"
     return db(sql, key=job.key, turn=job.turn).first() is not None
 

@@ -20,7 +20,7 @@ class TakenOver(Exception):
 
 @dataclass(frozen=True)
 class Run:
-    """One attempt."""
+    """One attempt at a job, by one worker."""
 
     id: str
     job: Job
@@ -58,7 +58,7 @@ def begin(db: Transaction, run: Run) -> int:
 
 
 def why_no_model(db: Transaction, job: Job, settings: Settings) -> str | None:
-    """The reason to give where the scanners must do alone."""
+    """Why `job` may not use a model and gets only the scanners, or None if it may."""
     shared = windows.service(windows.shared(db, settings))
     if shared == "scanners only":
         return "the reviewer's allowance is spent for now"
@@ -70,7 +70,7 @@ def why_no_model(db: Transaction, job: Job, settings: Settings) -> str | None:
 
 
 def why_wait(db: Transaction, job: Job, settings: Settings) -> Deferral | None:
-    """None if the job may use the model now. Waiting uses up no attempt."""
+    """Why and how long `job` must wait for the model, or None if it need not. Waiting uses up no attempt."""
     if paused := breaker.read(db, settings.daemon.breaker).paused_seconds:
         return Deferral(paused, PAUSED)
     last = db(
@@ -120,7 +120,8 @@ def forget_old(db: Transaction) -> None:
 
 
 def _change(db: Transaction, run: Run, **values: object) -> None:
-    """Every write passes here, so a worker that has lost its job can neither spend nor go on to post."""
+    """Update the row of an open run, or raise `TakenOver`."""
+    # Every write passes here, so a worker that has lost its job can neither spend nor go on to post.
     columns = ", ".join(f"{name} = :{name}" for name in values)
     if not db(f"UPDATE runs SET {columns} WHERE id = :id AND ended IS NULL", id=run.id, **values).rowcount:
         raise TakenOver

@@ -14,7 +14,8 @@ Library = Mapping[str, str]
 
 
 def load_libraries(settings: Daemon, sites: Sequence[WatchedSite]) -> dict[str, Library]:
-    """By each repository's qualified name. Too much is refused, as a cut could drop a rule that matters."""
+    """Read the host's guidelines for each repository, by its qualified name."""
+    # Too much is refused, as a cut could drop a rule that matters.
     files = _read(settings.guidelines_dir) if settings.guidelines_dir else {}
     libraries = {
         qualified(site.host, name): _applying_to(site, name, files)
@@ -32,7 +33,8 @@ def load_libraries(settings: Daemon, sites: Sequence[WatchedSite]) -> dict[str, 
 
 
 def _applying_to(site: WatchedSite, repository: str, files: Library) -> Library:
-    """As in the settings, a name without a host is on GitHub."""
+    """The files in the repository's own folder and in the folders above it."""
+    # As in the settings, a name without a host is on GitHub.
     hosts = (site.host, "") if site.kind == "github" else (site.host,)
     folders = {folder for host in hosts for folder in PurePosixPath(host, repository, "file").parents}
     return {name: text for name, text in files.items() if PurePosixPath(name.lower()).parent in folders}

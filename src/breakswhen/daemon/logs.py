@@ -16,13 +16,15 @@ def json_line(fields: Mapping[str, object], masker: Masker) -> str:
 
 
 def clean(text: str, masker: Masker) -> str:
-    """Masking comes first, because half of a secret is no longer recognised."""
+    """`text`, masked and cut to `LONGEST_TEXT` characters."""
+    # Masking comes first, because half of a secret is no longer recognised.
     masked = masker.mask(text)
     return masked if len(masked) <= LONGEST_TEXT else masked[: LONGEST_TEXT - 3] + "..."
 
 
 def storable(text: str, masker: Masker) -> str:
-    """PostgreSQL takes no NUL in a text."""
+    """`text` as one masked, bounded line that the database can hold."""
+    # PostgreSQL takes no NUL in a text.
     return sanitize.line(clean(text, masker))
 
 
@@ -31,7 +33,7 @@ def timestamp(seconds: float) -> str:
 
 
 class Formatter(logging.Formatter):
-    """Fields come as the one argument: `log.info("queued", {"job": key})`."""
+    """Formats a record as a line of JSON. Fields are its one argument: `log.info("queued", {"job": key})`."""
 
     def __init__(self, masker: Masker) -> None:
         super().__init__()

@@ -16,7 +16,7 @@ _KEPT_SECONDS = 90 * 86_400
 
 @dataclass(frozen=True)
 class Records:
-    """The handler saves before it posts, so a run that has been taken over stops here."""
+    """A `RecordStore` in the daemon's database. `put` raises `TakenOver` once `run` has lost its job."""
 
     database: Database
     run: ledger.Run
@@ -54,5 +54,6 @@ def activity(db: Transaction, since: date | None) -> Activity:
 
 
 def forget_old(db: Transaction) -> None:
-    """A pull request that wakes after so long still has its history in the summary comment."""
+    """Delete the records that have not changed for 90 days."""
+    # A pull request that wakes after so long still has its history in the summary comment.
     db("DELETE FROM records WHERE changed < :before", before=db.now - _KEPT_SECONDS)

@@ -69,7 +69,7 @@ class JobRunner:
             log.warning("taken over", {"job": job.key, "run": run.id})
 
     def _make(self, attempt: Attempt, number: int) -> Ending:
-        """The one place where a job's failure is caught."""
+        """Make attempt `number`, and turn its result or any failure into an `Ending`."""
         cause = "its worker died"
         try:
             if number <= ATTEMPTS:

@@ -11,7 +11,7 @@ _RATE_KEPT_FOR_JOBS = 0.2
 
 
 class Schedule:
-    """A quiet repository is polled ever less often, and all polls keep a distance from one another."""
+    """Decides which repository to poll next, and when. A quiet one is polled ever less often."""
 
     def __init__(self, repositories: Iterable[str], settings: Polling) -> None:
         self._settings = settings

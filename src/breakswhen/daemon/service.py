@@ -90,7 +90,7 @@ class Watcher:
 
 @dataclass(frozen=True)
 class Worker:
-    """Each chore returns the seconds until it is next due."""
+    """The recurring chores of one daemon process. Each returns the seconds until it is next due."""
 
     name: str
     settings: Settings
@@ -122,7 +122,8 @@ class Worker:
 
     @contextmanager
     def _repeating(self, chore: Callable[[], float]) -> Iterator[None]:
-        """A chore that breaks stops the worker, which would otherwise look well and do nothing."""
+        """Repeat `chore` in a thread while the block lasts. A chore that breaks stops the worker."""
+        # It would otherwise look well and do nothing.
         over = threading.Event()
 
         def repeat() -> None:

@@ -56,7 +56,8 @@ def _require_affordable(settings: Settings, kind: str, model: str, least: Usage)
 
 
 def _require_countable(settings: Settings, model: str, least: Usage) -> None:
-    """A model with no price would never fill a window in dollars."""
+    """Refuse limits that are in dollars alone, if a model has no known price."""
+    # A model with no price would never fill a window in dollars.
     for name in ("allowance", "contributor"):
         units = {unit for _, unit, _ in windows.limits(getattr(settings.daemon, name))}
         if units == {"usd"} and least.cost_usd is None:

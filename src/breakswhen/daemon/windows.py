@@ -22,7 +22,7 @@ _CAPS: dict[Unit, str] = {"usd": "max_cost", "tokens": "max_tokens"}
 
 @dataclass(frozen=True)
 class Window:
-    """One limit. A run counts as `held` while it lasts, and as `spent` from its end."""
+    """One limit on spending over a span of time. A run counts as `held` while it lasts, then as `spent`."""
 
     span: str
     unit: Unit
@@ -88,7 +88,7 @@ def amount(value: float, unit: Unit) -> str:
 def _measure(
     db: Transaction, settings: Settings, span: str, unit: Unit, limit: float, **matching: str | int
 ) -> Window:
-    """Of the runs whose columns have the values in `matching`."""
+    """One window, with what is held and spent by the runs whose columns are as in `matching`."""
     conditions = "".join(f" AND {column} = :{column}" for column in matching)
     spent, held = db(
         f"""SELECT sum({unit}) FILTER (WHERE ended IS NOT NULL), sum(held_{unit}) FILTER (WHERE ended IS NULL)

@@ -22,7 +22,7 @@ def beat(db: Transaction, worker: str, timeout: float) -> None:
 
 
 def living(db: Transaction) -> Sequence[str]:
-    """The first of them is the one that polls."""
+    """The ids of the workers that are alive. The first of them is the one that polls."""
     return db("SELECT id FROM workers ORDER BY heard_since, id").scalars().all()
 
 

@@ -42,7 +42,7 @@ class Reader(Protocol):
     def pull_request(self, number: int) -> PullRequest: ...
 
     def open_pull_requests(self) -> Sequence[PullRequest]:
-        """Most recently updated first."""
+        """The open pull requests, most recently updated first."""
 
     def open_change(self, pull: PullRequest) -> AbstractContextManager[Change]:
         """Fetch exactly `pull.head_commit`, or raise `HeadMoved`. See `Fetcher.open`."""
@@ -75,7 +75,7 @@ class Reactions(Protocol):
     """Puts an emoji on a comment."""
 
     def react(self, number: int, comment: Comment, reaction: Reaction) -> None:
-        """A second time changes nothing."""
+        """Put `reaction` on a comment. A second time changes nothing."""
 
 
 class LineComments(Protocol):
@@ -102,27 +102,27 @@ class Threads(Protocol):
     def reply(self, number: int, thread: Thread, body: str) -> Comment: ...
 
     def resolve(self, number: int, thread: Thread) -> None:
-        """`Forbidden` if the token may not."""
+        """Mark a thread as resolved, or raise `Forbidden` if the token may not."""
 
 
 class MergeGate(Protocol):
     """A check or a commit status that a branch rule can require. See `statuses`."""
 
     def reported(self, pull: PullRequest, name: str, commit: str) -> Sequence[Check]:
-        """Those of this name on `commit` that our own account reported, newest first."""
+        """The checks of this name on `commit` that our own account reported, newest first."""
 
     def is_shared(self, pull: PullRequest) -> bool:
         """Whether another pull request with the same head would report in the same place."""
 
     def publish(self, pull: PullRequest, check: Check) -> None:
-        """Supersede earlier ones of its name, and link to `pull`. What passes the forge's limits is cut."""
+        """Report `check` over earlier ones of its name, linked to `pull` and cut to the forge's limits."""
 
 
 class Verdicts(Protocol):
     """Approves, and requests changes."""
 
     def reviews(self, number: int) -> Sequence[SubmittedReview]:
-        """Everyone's, oldest first."""
+        """Everyone's submitted reviews, oldest first."""
 
     def submit(self, number: int, commit: str, decision: Decision, body: str) -> None: ...
 
@@ -144,7 +144,7 @@ class Tracker(Protocol):
     def is_public(self, repository: str) -> bool: ...
 
     def own_issues(self) -> Sequence[Issue]:
-        """The open ones, oldest first."""
+        """The open issues that we made, oldest first."""
 
     def create(self, title: str, body: str) -> Issue: ...
 
@@ -152,7 +152,7 @@ class Tracker(Protocol):
 
 
 class Archive(Protocol):
-    """Lists closed pull requests too."""
+    """Lists pull requests, closed ones too, by when they were last updated."""
 
     def updated_since(self, since: datetime | None) -> Sequence[PullRequest]: ...
 
@@ -161,7 +161,7 @@ class Poller(Protocol):
     """Lists what was updated at or after `since` (None: ever). `etag` is that of the previous answer."""
 
     def pull_requests(self, since: datetime | None, etag: str | None) -> Polled[PullRequest]:
-        """The open ones."""
+        """The open pull requests."""
 
     def comments(self, since: datetime | None, etag: str | None) -> Polled[PolledComment]:
         """Top-level comments on pull requests."""
@@ -169,7 +169,7 @@ class Poller(Protocol):
     def inline_comments(self, since: datetime | None, etag: str | None) -> Polled[PolledComment]: ...
 
     def rate_limit(self) -> RateLimit | None:
-        """That of this repository's token. None before the first reply, or where there is no limit."""
+        """The rate limit of this repository's token. None before the first reply, or where there is none."""
 
 
 @dataclass(frozen=True)

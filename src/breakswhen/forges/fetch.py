@@ -149,7 +149,8 @@ def _fetch_commits(git: Git, remote: Remote, pull: PullRequest, commits: Commits
 
 
 def _fetch_files(git: Git, remote: Remote, pull: PullRequest, commits: Commits) -> None:
-    """Of history, only names are read. Content is fetched for three commits and the branch, at once."""
+    """Fetch, in one go, the content of the files of three commits and of the target branch."""
+    # Of the rest of history, only names are read.
     trees = [f"{commit}^{{tree}}" for commit in (commits.head, commits.merge_base, commits.target)]
     lacking = partial(git.text, "rev-list", "--objects", "--quiet", "--missing=print")
     objects = {*lacking(*trees).split(), *lacking(commits.head, f"^{commits.merge_base}").split()}

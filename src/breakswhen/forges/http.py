@@ -41,7 +41,8 @@ def persist(attempt: Callable[[], T], patience: float) -> T:
 
 @contextmanager
 def understood() -> Iterator[None]:
-    """Wraps code that reads a reply. A degraded forge, or a proxy before it, can answer 200 with anything."""
+    """Wrap code that reads a reply, so that an unexpected shape raises a `ForgeError`."""
+    # A degraded forge, or a proxy before it, can answer 200 with anything.
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -55,7 +56,8 @@ def listed(page: object) -> list[Json]:
 
 
 def checked_token(text: str, forge: str) -> str:
-    """An HTTP library's complaint about a bad header would quote the token, so it is refused here."""
+    """The token, if it can go in an HTTP header. Any other is refused."""
+    # An HTTP library's complaint about a bad header would quote the token.
     if not text.isascii() or not text.isprintable() or text.split() != [text]:
         raise UsageError(f"the {forge} token is empty, or holds characters that no token has")
     return text

@@ -43,7 +43,8 @@ def unsealed(body: str, token: str) -> Unsealed:
 
 
 def claims_to_be_ours(body: str) -> bool:
-    """With a personal token, our account writes comments of its own too, which start with no tag."""
+    """Whether `body` starts with one of our hidden tags."""
+    # With a personal token, our account writes comments of its own too, which start with no tag.
     return body.startswith("<!-- breakswhen")
 
 

@@ -19,7 +19,7 @@ _STATES: Mapping[Conclusion, StatusState] = {
 
 
 def to_status(check: Check) -> tuple[StatusState, str]:
-    """The state and the description."""
+    """The state and the description of the commit status that stands for `check`."""
     description = _SKIPPED + check.title if check.conclusion == "neutral" else check.title
     return _STATES[check.conclusion], description[:_LONGEST]
 

@@ -17,7 +17,7 @@ from breakswhen.forges.http import Api, Json, checked_token, http_client, unders
 
 @dataclass
 class TokenApi(Api):
-    """Each failure names a remedy. A subclass says where the API is, and what a token needs."""
+    """An API that is reached with one user's token. A subclass says where it is, and what a token needs."""
 
     known_login: str | None = None
 

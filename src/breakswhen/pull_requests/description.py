@@ -36,12 +36,14 @@ def as_written(pull: PullRequest, tags: Tags) -> PullRequest:
 
 
 def _untouched_block(body: str, tags: Tags) -> re.Match[str] | None:
-    """A block that someone has written in is theirs from then on."""
+    """Our block in the description, unless someone has edited it."""
+    # A block that someone has written in is theirs from then on.
     start = re.search(tags.pattern("description"), body)
     block = start and re.compile(f"{start.re.pattern}(.*?){_END}", re.DOTALL).match(body, start.start())
     return block if block and block[1] == _seal(block[2]) else None
 
 
 def _seal(text: str) -> str:
-    """Blind to white space, since a forge's editor may turn every line ending into CRLF."""
+    """A digest of the block's text, by which an edit is noticed."""
+    # Blind to white space, since a forge's editor may turn every line ending into CRLF.
     return digest(squeeze(text))[:12]

@@ -9,7 +9,7 @@ from breakswhen.forges.values import Comment, Thread
 
 
 class Discussion:
-    """Each page is read once, and only when it is reached."""
+    """The comments and threads of one pull request. Each page is read once, when it is first needed."""
 
     def __init__(self, forge: Forge, number: int) -> None:
         self._forge, self._number = forge, number

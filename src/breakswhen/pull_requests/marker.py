@@ -65,7 +65,7 @@ def decode(text: str) -> State:
 
 
 def encode(state: State) -> str:
-    """At most `MAX_CHARACTERS` of base64. Mutes, spend, the gate and what commands have set always stay."""
+    """`state` in at most `MAX_CHARACTERS` of base64. Mutes, spend, the gate and commands always stay."""
     for smaller in _ever_smaller(state):
         data = stored.to_json(smaller)
         text = base64.b64encode(zlib.compress(data)).decode()
@@ -75,7 +75,7 @@ def encode(state: State) -> str:
 
 
 def _ever_smaller(state: State) -> Iterator[State]:
-    """First goes what only costs a call, oldest first, then details, and last the mildest findings."""
+    """`state`, then ever smaller copies: without cached results, then details, then the mildest findings."""
     yield state
     results = state.history.results
     while results := results[: len(results) * 3 // 4]:
@@ -105,7 +105,8 @@ def _abridged(review: Review) -> Review:
 
 
 def _with_best(state: State, most: int) -> State:
-    """A review that loses a finding is no longer complete, so no mute of the others can pass the gate."""
+    """`state` with only its `most` gravest findings, each shortened."""
+    # A review that loses a finding is no longer complete, so no mute of the others can pass the gate.
     findings, review = state.history.findings, state.review
     best = sorted(findings, key=lambda each: (each.severity.rank, -each.confidence))[:most]
     history = replace(state.history, findings=tuple(map(_brief, best)), past=state.history.past[:most])

@@ -41,7 +41,8 @@ class Repository:
     confirm: Confirm | None
 
     def pull_request(self, number: int) -> PullRequest:
-        """A forge answers for a repository's old name too, and its new owner may be on another list."""
+        """Read a pull request, and check the lists of owners again if its repository has moved."""
+        # A forge answers for a repository's old name too, and its new owner may be on another list.
         pull = self.forge.reader.pull_request(number)
         if _owner(pull.repository) != _owner(self.forge.repository):
             _admit(self.forge.kind, pull.repository, self.table, self.confirm)
@@ -79,7 +80,8 @@ class Repository:
         return combined(found, unread)
 
     def _reviewers(self) -> list[tuple[Forge, Tags]]:
-        """A person's token is seldom the one that posts the reviews."""
+        """The accounts that may have posted reviews: ours, and that of the forge's CI."""
+        # A person's token is seldom the one that posts the reviews.
         forges = [self.forge, *filter(None, [self.forge.as_ci])]
         tagged: dict[Tags, Forge] = {}
         for forge in forges:

@@ -19,7 +19,7 @@ _MOST_CHARACTERS = 500
 def of_trusted_people(
     discussion: Discussion, handle: str, is_trusted: Callable[[Account], bool]
 ) -> tuple[str, ...]:
-    """The newest ones, in their writers' own words. Commands, and the threads of findings, are left out."""
+    """The newest comments of trusted people, in their own words, less commands and findings' threads."""
     said = sorted(_candidates(discussion, handle), key=lambda pair: pair[0].created_at, reverse=True)
     people = list(dict.fromkeys(comment.author for comment, _ in said))[:_MOST_PEOPLE]
     trusted = set(filter(is_trusted, people))

@@ -23,7 +23,7 @@ class GateOverride:
 
 @dataclass(frozen=True)
 class State:
-    """The summary and the gate follow from this alone, so a command can update both without a model."""
+    """All that is remembered about a pull request. The summary and the gate follow from this alone."""
 
     edits: tuple[str, ...] = ()
     """A name for each of the latest changes, which tells whether one copy has what another has."""
@@ -56,7 +56,7 @@ class State:
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        """The open ones that have ever been shown, which a command can name."""
+        """The open findings that have ever been shown, which a command can name."""
         return tuple(each for each in self.history.findings if each.number)
 
     @property
@@ -156,7 +156,8 @@ class State:
 
 
 def _records_of(review: Review, day: str) -> tuple[FindingRecord, ...]:
-    """For a state that has no records. A finding with a number has been shown, even if it is not now."""
+    """Records for `stats`, worked out from the review of a state that was stored without any."""
+    # A finding with a number has been shown, even if it is not now.
     gone = (*(each.finding for each in review.hidden if each.mute), *(each.finding for each in review.closed))
     shown = replace(review, findings=tuple(each for each in gone if each.number))
     return after_review(after_review((), shown, day), review, day)

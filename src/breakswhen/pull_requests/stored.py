@@ -211,7 +211,7 @@ def to_json(state: State) -> bytes:
 
 
 def from_data(data: Any) -> State:
-    """Raises `ValueError` if what must last cannot be read. A cache that cannot be read lapses."""
+    """The inverse of `to_data`. An unreadable cache is dropped; other damage raises `ValueError`."""
     state = _states().validate_python(_StoredState.model_validate(data).model_dump())
     with suppress(ValidationError):
         cached = _histories().validate_python(data.get("cache", {}))
@@ -228,7 +228,8 @@ def _lasting(history: History) -> dict[str, Any]:
 
 
 def _with_mutes_named(state: State) -> State:
-    """The first release told a muted finding only by its `reason`."""
+    """`state` with a `mute` on each finding that is hidden as muted."""
+    # The first release told a muted finding only by its `reason`.
     if not state.review:
         return state
     hidden = tuple(

@@ -14,7 +14,9 @@ TagKind = Literal["summary", "finding", "findings", "reply", "verdict", "mutes",
 
 @dataclass(frozen=True)
 class Tags:
-    """Those of one reviewer. Only the first line counts, which no quoted code and no model can write."""
+    """Writes and reads the hidden first line that marks a post as one reviewer's, and tells its kind."""
+
+    # Only the first line counts, which no quoted code and no model can write.
 
     login: str
     instance: str

@@ -51,7 +51,7 @@ class SuggestedFloor:
 
 @dataclass(frozen=True)
 class Statistics:
-    """A cost is that of the calls whose price is known, and None if there were only others."""
+    """All the figures of `stats`. A cost is that of the calls whose price is known, or None if none is."""
 
     scope: str
     total: Counts

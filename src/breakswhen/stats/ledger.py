@@ -19,7 +19,7 @@ _FATES, _SEVERITIES = frozenset(get_args(Fate)), frozenset(Severity)
 
 @dataclass(frozen=True)
 class ActivityLog:
-    """`folder` is ours in the git folder that a clone's work trees share. A failed write stops nothing."""
+    """A clone's log of findings and spending, in `folder` below its git folder. A failed write is ignored."""
 
     folder: Path
 
@@ -28,7 +28,7 @@ class ActivityLog:
         return self.folder / "activity.jsonl"
 
     def add_review(self, review: Review, today: date) -> None:
-        """A repeat that called no model and has no news adds nothing."""
+        """Log a review's new and changed findings, and the cost of its calls."""
         with suppress(OSError):
             before = self.read().findings if review.findings or review.closed or review.hidden else ()
             unchanged, day = set(before), today.isoformat()
@@ -60,7 +60,8 @@ class ActivityLog:
         return Activity(tuple(findings.values()), tuple(spending), (note,) if unread else ())
 
     def _append(self, entry: Mapping[str, object]) -> None:
-        """One write in append mode cannot mix with another's. The first newline ends a line that was cut."""
+        """Add `entry` to the file as one line of JSON."""
+        # One write in append mode cannot mix with another's. The first newline ends a line that was cut.
         self.folder.mkdir(parents=True, exist_ok=True)
         line = json.dumps({"format": FORMAT, **entry}, separators=(",", ":"))
         with self.file.open("ab", buffering=0) as file:

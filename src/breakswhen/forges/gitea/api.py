@@ -14,7 +14,7 @@ _PAGE_SIZE = 50
 
 
 class GiteaApi(TokenApi):
-    """Many of its lists have no `Link` header, and some ignore pages. All state their length."""
+    """Gitea's REST API. It pages by `x-total-count`, since many lists have no `Link` header."""
 
     name = "Gitea"
     prefix = "/api/v1"
@@ -34,5 +34,6 @@ class GiteaApi(TokenApi):
                 return
 
     def refusal(self, response: httpx2.Response, message: str) -> ForgeError:
-        """405 means that this repository has no such thing."""
+        """The error that a failing status stands for."""
+        # 405 means that this repository has no such thing.
         return NotFound(message) if response.status_code == 405 else super().refusal(response, message)

@@ -18,7 +18,7 @@ _DIALECT = Dialect(max_body=200_000)
 
 @dataclass(frozen=True)
 class GiteaConnection:
-    """A `Connection`."""
+    """A `Connection` to one Gitea or Forgejo, which makes a `Forge` for any of its repositories."""
 
     _api: GiteaApi
     _fetcher: Fetcher

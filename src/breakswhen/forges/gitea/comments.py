@@ -55,7 +55,8 @@ class GiteaComments:
         self._api.send("PATCH", f"{self._root}/issues/{number}", {"body": body})
 
     def _checked(self, number: int, data: Json) -> Comment:
-        """Whether one of ours was edited is told by its seal, since we edit it ourselves."""
+        """`data` as a comment. One of ours gets an `editor` unless its seal holds."""
+        # We edit our comments ourselves, so their dates tell nothing.
         comment = payloads.comment(data)
         if not (seal.claims_to_be_ours(comment.body) and self._api.is_us(data["user"])):
             return comment
@@ -84,7 +85,7 @@ class GiteaComments:
 
 @dataclass(frozen=True)
 class GiteaTracker:
-    """A `Tracker`."""
+    """Reads issues on Gitea and writes our own: a `Tracker`."""
 
     _api: GiteaApi
     _root: str
@@ -95,7 +96,8 @@ class GiteaTracker:
         return None
 
     def is_public(self, repository: str) -> bool:
-        """A repository that is not private is still hidden if its owner is."""
+        """Whether anyone can read the repository."""
+        # A repository that is not private is still hidden if its owner is.
         with suppress(NotFound, Forbidden, UsageError), understood():
             data = self._api.get(f"/repos/{checked_repository(repository)}")
             return not data["private"] and data["owner"]["visibility"] == "public"

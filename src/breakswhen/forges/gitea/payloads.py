@@ -18,7 +18,8 @@ _STATES = {"REQUEST_CHANGES": "CHANGES_REQUESTED", "APPROVED": "APPROVED", "PEND
 
 
 def account(user: Json | None) -> Account:
-    """A deleted account and that of Actions have negative ids. What a migration brought has none."""
+    """A user as an `Account`. Any that is no person counts as a bot."""
+    # A deleted account and that of Actions have negative ids. What a migration brought has none.
     return Account(int(user["id"]), user["login"], user["id"] < 0) if user else Account(-1, "Ghost", True)
 
 
@@ -48,14 +49,16 @@ def pull_request(data: Json) -> PullRequest:
 
 
 def _size(data: Json) -> Size | None:
-    """Gitea does not count the commits."""
+    """The numbers of files and lines that a pull request changes, if they are given."""
+    # Gitea does not count the commits.
     files = data.get("changed_files")
     return Size(0, files, data["additions"] + data["deletions"]) if files else None
 
 
 @understood()
 def comment(data: Json, *, inline: bool = False) -> Comment:
-    """Anyone with write access can edit any comment, and Gitea tells only that someone has."""
+    """A comment, with an unknown `editor` if it was ever edited."""
+    # Anyone with write access can edit any comment, and Gitea tells only that someone has.
     return Comment(
         id=int(data["id"]),
         body=data["body"],

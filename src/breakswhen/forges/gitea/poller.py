@@ -47,7 +47,8 @@ class GiteaPoller:
 
     @understood()
     def inline_comments(self, since: datetime | None, etag: str | None) -> Polled[PolledComment]:
-        """Those in our own threads. No list has them all, but a reply updates its pull request."""
+        """The comments in our own threads that were updated since then."""
+        # No list has them all, but a reply updates its pull request.
         pulls = self.pull_requests(since, None)
         comments = (each for pull in pulls.items for each in self._reviews.line_comments(pull.number))
         found = (payloads.polled_comment(each, inline=True) for each in comments)

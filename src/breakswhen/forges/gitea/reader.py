@@ -20,7 +20,7 @@ _WRITING = ("write", "admin", "owner")
 
 @dataclass(frozen=True)
 class GiteaReader:
-    """A `Reader`."""
+    """Reads and fetches the pull requests of one Gitea repository: a `Reader`."""
 
     _api: GiteaApi
     _root: str
@@ -65,7 +65,8 @@ class GiteaReader:
 
     @understood()
     def can_write(self, account: Account) -> bool:
-        """No one request tells. The assignees are the writers, and the members of teams that only read."""
+        """Whether `account` may push here. `Forbidden` if Gitea does not let us find out."""
+        # No one request tells. The assignees are the writers, and the members of teams that only read.
         if all(each["id"] != account.id for each in self._api.items(f"{self._root}/assignees")):
             return False
         teams, name = self._teams(), quote(account.login, safe="")

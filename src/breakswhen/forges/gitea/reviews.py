@@ -16,13 +16,14 @@ from breakswhen.forges.values import Anchor, Check, Decision, DiffOfFile, PullRe
 
 @dataclass(frozen=True)
 class GiteaReviews:
-    """`LineComments` and `Verdicts`."""
+    """Posts line comments and verdicts, which on Gitea are both reviews: `LineComments` and `Verdicts`."""
 
     _api: GiteaApi
     _root: str
 
     def anchor(self, finding: Finding, diff: DiffOfFile) -> Anchor | None:
-        """This is the only check: Gitea accepts any file and line, and shows such a comment nowhere."""
+        """The line of the diff on which to comment on `finding`, if there is one."""
+        # This is the only check: Gitea accepts any file and line, and shows such a comment nowhere.
         return anchors.in_diff(finding, diff, ranges=False)
 
     def suggestion_fence(self, finding: Finding, anchor: Anchor) -> str:
@@ -46,7 +47,8 @@ class GiteaReviews:
 
     @understood()
     def threads(self, number: int) -> Sequence[Thread]:
-        """Only ours, since each review costs a request. A reply joins the review of its thread."""
+        """The threads that we started."""
+        # Only ours, since each review costs a request. A reply joins the review of its thread.
         places: dict[object, list[Json]] = defaultdict(list)
         for each in sorted(self.line_comments(number), key=lambda comment: int(comment["id"])):
             places[
@@ -68,7 +70,8 @@ class GiteaReviews:
         self._submit(number, {"event": event, "commit_id": commit, "body": body})
 
     def dismiss(self, number: int, review: SubmittedReview, message: str) -> None:
-        """Only an administrator may dismiss a review, but its author may delete it."""
+        """Withdraw one of our reviews, by deleting it."""
+        # Only an administrator may dismiss a review, but its author may delete it.
         with suppress(NotFound):
             self._api.send("DELETE", f"{self._path(number)}/{review.id}")
 
@@ -83,7 +86,11 @@ class GiteaReviews:
         self._api.send("POST", self._path(number), review, made)
 
     def _without_a_draft(self, number: int) -> list[Json]:
-        """Our submitted reviews. Gitea would add to the account's draft and submit that too."""
+        """Our submitted reviews, once a pending one of ours is deleted.
+
+        A person's pending one is `Rejected`.
+        """
+        # Gitea would add to the account's draft and submit that too.
         ours = self._ours(number)
         for draft in (each for each in ours if each["state"] == "PENDING"):
             path = f"{self._path(number)}/{draft['id']}"
@@ -94,7 +101,8 @@ class GiteaReviews:
         return [each for each in ours if each["state"] != "PENDING"]
 
     def _threads_at_one_place(self, comments: Sequence[Json]) -> Iterator[Thread]:
-        """Gitea shows two findings on one line as one conversation, so a reply is to the later of them."""
+        """Split the comments on one line into a thread for each finding."""
+        # Gitea shows two findings on one line as one conversation, so a reply is to the later of them.
         starts = [n for n, each in enumerate(comments) if n == 0 or self._is_a_finding(each)]
         for start, end in zip(starts, [*starts[1:], len(comments)], strict=True):
             first, read = (
@@ -115,7 +123,7 @@ class GiteaReviews:
 
 @dataclass(frozen=True)
 class GiteaGate:
-    """A `MergeGate`."""
+    """Reports the check as a commit status: a `MergeGate`."""
 
     _api: GiteaApi
     _root: str

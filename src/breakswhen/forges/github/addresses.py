@@ -16,7 +16,8 @@ class Endpoints:
 
     @classmethod
     def of(cls, api_url: str, graphql_url: str | None = None, server_url: str | None = None) -> "Endpoints":
-        """Enterprise Server keeps its APIs under `/api`; the hosted kinds keep them on the host `api.*`."""
+        """The addresses that go with the address of a REST API."""
+        # Enterprise Server keeps its APIs under `/api`; the hosted kinds keep them on the host `api.*`.
         api = secure_url(api_url, "GitHub")
         if api.endswith("/api/v3"):
             graphql, server = api.removesuffix("v3") + "graphql", api.removesuffix("/api/v3")

@@ -55,7 +55,8 @@ class GitHubApi(Api):
 
 
 def _query_refusal(errors: list[dict[str, Any]], headers: httpx2.Headers) -> ForgeError:
-    """GraphQL refuses with status 200."""
+    """The error that the `errors` of a GraphQL reply stand for."""
+    # GraphQL refuses with status 200.
     kind, message = errors[0].get("type"), f"GitHub refused a query: {brief(errors)}"
     if kind in ("RATE_LIMITED", "RATE_LIMIT"):
         return RateLimited(message, _wait(headers))

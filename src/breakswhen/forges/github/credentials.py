@@ -87,7 +87,8 @@ class App:
             raise UsageError(f"cannot read the App's key in {key_file}: {error.strerror}") from error
 
     def token(self, api: GitHubApi, repository: str) -> str:
-        """An account has one installation of an App, so its repositories share a token."""
+        """An installation token for `repository`."""
+        # An account has one installation of an App, so its repositories share a token.
         owner = repository.partition("/")[0].lower()
         with self._lock:
             if self._minted.get(owner, ("", 0))[1] < time.time() + _RENEW_SECONDS_EARLY:

@@ -29,7 +29,8 @@ _RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { t
 
 
 def comments(api: GitHubApi, repository: str, number: int) -> Iterator[Comment]:
-    """Oldest first. Each request reads a page from either end of the list, until the two meet."""
+    """A pull request's top-level comments, oldest first."""
+    # Each request reads a page from either end of the list, until the two meet.
     variables = _naming(repository, number)
     tail: list[Comment] = []
     with understood():
@@ -96,7 +97,8 @@ def _comment(node: Json, *, inline: bool) -> Comment:
 
 
 def _account(actor: Json | None) -> Account:
-    """GraphQL leaves `[bot]` off a bot's login, and a person can hold the name without it."""
+    """A GraphQL actor as an `Account`, with the login that REST would give."""
+    # GraphQL leaves `[bot]` off a bot's login, and a person can hold the name without it.
     if not actor or "databaseId" not in actor:
         return GHOST
     is_bot = actor["__typename"] == "Bot"

@@ -20,7 +20,7 @@ _TEXT_BYTES = 64_000
 
 @dataclass(frozen=True)
 class GitHubGate:
-    """A `MergeGate`.
+    """Reports the check as a commit status or, for an App, as a check run: a `MergeGate`.
 
     A person's token cannot make a check run. One that a workflow's token makes joins whichever suite the
     commit has, and need not supersede the last, which leaves a required check hanging.

@@ -56,7 +56,8 @@ def pull_request(pull: Json) -> PullRequest:
 
 @understood()
 def new_comment(comment: Json) -> Comment:
-    """REST does not tell who edited a comment, so this is only for one that was just made."""
+    """A comment that we have just made, from REST's reply."""
+    # REST does not tell who edited a comment, so it is of no use for older ones.
     made = remark(comment)
     return Comment(made.id, made.body, made.author, made.created_at, comment["html_url"], made.inline)
 

@@ -40,7 +40,8 @@ class GitHubPoller:
 
     @understood()
     def _poll(self, path: str, since: datetime | None, etag: str | None, **query: str) -> Polled[Json]:
-        """`since` is applied here. In the URL it would change with each poll, and void the ETag."""
+        """The items of the list at `path` that were updated since then, newest first."""
+        # `since` is applied here. In the URL it would change with each poll, and void the ETag.
         polled: Polled[Json] | None = None
         found: dict[int, Json] = {}
         for response, page in self._api.pages(

@@ -18,7 +18,7 @@ from breakswhen.forges.values import Account, Comment, PullRequest
 
 @dataclass(frozen=True)
 class GitHubReader:
-    """A `Reader`."""
+    """Reads and fetches the pull requests of one GitHub repository: a `Reader`."""
 
     _api: GitHubApi
     _repository: str
@@ -73,7 +73,8 @@ class GitHubReader:
 
 @understood()
 def _commits(api: GitHubApi, pull: PullRequest) -> Commits:
-    """The target repository knows the merge base, which a shallow history may hide or mistake."""
+    """The commits that a review of the pull request reads, with the merge base that GitHub names."""
+    # The target repository knows the merge base, which a shallow history may hide or mistake.
     # A merged pull request has become part of its target branch.
     target = f"refs/heads/{quote(pull.base_branch)}" if pull.open else pull.base_commit
     # Only the first page holds the diff, which is slow to make and which we do not need.

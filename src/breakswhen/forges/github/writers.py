@@ -41,7 +41,11 @@ class _Writer:
         return f"/repos/{self._repository}"
 
     def _create(self, path: str, content: Json, listing: str | None = None, **query: str) -> Json:
-        """GitHub can answer 502 to a write that it has made, and has no idempotency keys."""
+        """POST a comment, review or issue exactly once.
+
+        After a failure, `listing` is searched for it first.
+        """
+        # GitHub can answer 502 to a write that it has made, and has no idempotency keys.
 
         def ours() -> list[Json]:
             items = self._api.items(self._root + (listing or path), **query)
@@ -93,18 +97,20 @@ class GitHubReviews(_Writer):
         return anchors.in_diff(finding, diff, ranges=True)
 
     def suggestion_fence(self, finding: Finding, anchor: Anchor) -> str:
-        """GitHub replaces exactly the lines that the comment stands on."""
+        """The fence for a one-click fix, if the comment covers just the quoted lines, or else nothing."""
+        # GitHub replaces exactly the lines that the comment stands on.
         quoted = (finding.line, finding.end_line or finding.line)
         return "suggestion" if (anchor.start_line or anchor.line, anchor.line) == quoted else ""
 
     def post(self, pull: PullRequest, heading: str, comments: Sequence[tuple[Anchor, str]]) -> None:
-        """One bad anchor has the whole review `Rejected`."""
+        """Post the comments as one review. One bad anchor has all of it `Rejected`."""
         placed = [{**_position(anchor), "body": body} for anchor, body in comments]
         content = {"commit_id": pull.head_commit, "event": "COMMENT", "body": heading, "comments": placed}
         self._create(f"/pulls/{pull.number}/reviews", content)
 
     def posted(self, number: int) -> Sequence[SubmittedReview]:
-        """A comment can be deleted, and its review cannot."""
+        """The pull request's reviews, which show what `post` has posted."""
+        # A comment can be deleted, and its review cannot.
         return self.reviews(number)
 
     def threads(self, number: int) -> Sequence[Thread]:
@@ -138,7 +144,7 @@ def _position(anchor: Anchor) -> Json:
 
 
 class GitHubTracker(_Writer):
-    """A `Tracker`."""
+    """Reads issues on GitHub and writes our own: a `Tracker`."""
 
     def issue(self, repository: str, number: int) -> Issue | None:
         with suppress(NotFound, Forbidden, UsageError):

@@ -13,7 +13,7 @@ from breakswhen.forges.values import RateLimit
 
 @dataclass
 class GitLabApi(TokenApi):
-    """It remembers the rate limit, where the server has one."""
+    """GitLab's REST API. It remembers the rate limit, where the server has one."""
 
     rate_limit: RateLimit | None = None
 
@@ -29,7 +29,7 @@ class GitLabApi(TokenApi):
 
 
 def project_path(project: str | int) -> str:
-    """GitLab takes a project's id, or its whole name as one segment."""
+    """The API path of a project, from its id or its whole name."""
     return f"/projects/{quote(str(project), safe='')}"
 
 

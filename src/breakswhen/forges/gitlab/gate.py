@@ -17,7 +17,7 @@ _NOT_PASSED = ("failed", "canceled", "pending", *_NOT_RUN)
 
 @dataclass(frozen=True)
 class GitLabGate:
-    """A `MergeGate`.
+    """Reports the check as a commit status in the merge request's pipeline: a `MergeGate`.
 
     A status that matches no pipeline starts a new one, which takes the place of a failed one. So a status
     always names the pipeline that decides the merge, with that pipeline's own project, commit and ref.
@@ -36,7 +36,7 @@ class GitLabGate:
 
     @understood()
     def is_shared(self, pull: PullRequest) -> bool:
-        """A branch's pipeline is shared, and a merge request's own is not."""
+        """Whether the status goes to a branch's pipeline, and not to the merge request's own."""
         pipeline = self._reader.details(pull).get("head_pipeline")
         return not (pipeline and pipeline["ref"].startswith("refs/merge-requests/"))
 
@@ -72,7 +72,8 @@ class GitLabGate:
             raise
 
     def _would_turn_green(self, pipeline: Json, name: str) -> bool:
-        """GitLab works the result out anew from the newest job of each name. A broken file gives none."""
+        """Whether a success of ours would make a pipeline pass that has not passed by itself."""
+        # GitLab works the result out anew from the newest job of each name. A broken file gives none.
         if pipeline.get("status") not in _NOT_PASSED:
             return False
         jobs = self._jobs(pipeline)
@@ -83,7 +84,8 @@ class GitLabGate:
         return not has_its_own_result or any(job["name"] == name for job in others)
 
     def _head_pipeline(self, pull: PullRequest) -> Json | None:
-        """Just after a push, the one that GitLab names is still that of the commit before."""
+        """The pipeline that decides the merge, if it is of the present head."""
+        # Just after a push, the one that GitLab names is still that of the commit before.
         pipeline: Json | None = self._reader.details(pull).get("head_pipeline")
         if not pipeline or pipeline["sha"] == pull.head_commit:
             return pipeline

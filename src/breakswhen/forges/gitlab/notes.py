@@ -98,7 +98,8 @@ class Notes:
 
     @understood()
     def _comment(self, number: int, note: Json) -> Comment:
-        """Only ours are checked for edits. Whoever can edit another's note may give any command."""
+        """A note as a `Comment`. One of ours gets an `editor` if it was edited and its seal does not hold."""
+        # Only ours are checked for edits. Whoever can edit another's note may give any command.
         body, editor, inline = note["body"], None, bool(note.get("position"))
         if not inline and seal.claims_to_be_ours(body) and self._api.is_us(note["author"]):
             opened = seal.unsealed(body, self._api.token())
@@ -110,7 +111,8 @@ class Notes:
         return Comment(int(note["id"]), body, payloads.account(note["author"]), created, url, inline, editor)
 
     def _editor(self, note: int) -> Account | None:
-        """Only GraphQL tells. It shows that a seal made with an earlier token was ours all the same."""
+        """The account that last edited a note."""
+        # Only GraphQL tells. It shows that a seal made with an earlier token was ours all the same.
         query = {"query": _EDITOR, "variables": {"id": f"gid://gitlab/Note/{note}"}}
         ask = partial(self._api.once, "POST", f"{self._api.server}/api/graphql", query)
         with suppress(NotFound, Forbidden, LookupError, TypeError):

@@ -39,7 +39,8 @@ def merge_request(data: Json) -> PullRequest:
 
 
 def _size(files: str | None) -> Size | None:
-    """GitLab counts only files, and stops at a limit, as in "1000+"."""
+    """A merge request's size, from its count of changed files."""
+    # GitLab counts only files, and stops at a limit, as in "1000+".
     return Size(0, int(files.removesuffix("+")) + files.endswith("+"), 0) if files else None
 
 
@@ -58,7 +59,8 @@ def issue(data: Json) -> Issue:
 
 
 def is_public_speech(note: Json) -> bool:
-    """GitLab's own remarks are notes too. An internal note is left out, since our answer would be public."""
+    """Whether someone wrote the note for all to read, unlike a system note or an internal one."""
+    # Our answer to an internal note would be public.
     return not (note["system"] or note.get("internal") or note.get("confidential"))
 
 

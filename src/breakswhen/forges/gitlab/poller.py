@@ -42,7 +42,8 @@ class GitLabPoller:
 
     @understood()
     def _notes(self, since: datetime | None, *, inline: bool) -> Polled[PolledComment]:
-        """A project's events are its only list of notes. They tell of new ones, newest first."""
+        """The notes on merge requests that were written since then, either inline or at the top level."""
+        # A project's events are its only list of notes. They tell of new ones, newest first.
         notes: dict[int, Json] = {}
         times = []
         for response, page in self._api.pages(f"{project_path(self._project)}/events", action="commented"):

@@ -49,7 +49,7 @@ class GitLabLineComments:
         return f"suggestion:-{above}+{below}" if max(above, below) <= _SUGGESTION_REACH else ""
 
     def post(self, pull: PullRequest, heading: str, comments: Sequence[tuple[Anchor, str]]) -> None:
-        """A place that GitLab refuses, as in a file too large to show, does not cost the others theirs."""
+        """Start a discussion for each comment. If GitLab refuses one, the others are still posted."""
         refs, refusal = self._reader.diff_refs(pull), None
         for anchor, text in comments:
             try:
@@ -81,7 +81,7 @@ class GitLabRequests:
     _notes: Notes
 
     def reviews(self, number: int) -> Sequence[SubmittedReview]:
-        """Only our own approval, while it stands."""
+        """Our own approval, while it stands. Those of others are not listed."""
         notes = self._notes.top_level(number) if self._has_approved(number) else ()
         return [
             SubmittedReview(note.id, note.author, "APPROVED", approved[1], note.body)
@@ -91,7 +91,8 @@ class GitLabRequests:
         ][-1:]
 
     def submit(self, number: int, commit: str, decision: Decision, body: str) -> None:
-        """The note goes first: without it, no later run would know that the approval is ours to withdraw."""
+        """Approve, and post a note that names the commit. A request for changes is `Rejected`."""
+        # The note goes first: without it, no later run would know that the approval is ours to withdraw.
         if decision != "APPROVE":
             raise Rejected("on GitLab, `request_changes` does nothing; block a merge with `check`")
         self._notes.comment(number, f"{body}\n\nApproved at {commit}.")
@@ -123,7 +124,8 @@ class GitLabTracker:
     _project: str
 
     def issue(self, repository: str, number: int) -> Issue | None:
-        """A confidential one counts as unseen, since a review could quote it."""
+        """An issue of any project, or None if it cannot be seen or is confidential."""
+        # A review could quote a confidential one.
         with suppress(NotFound, Forbidden, UsageError), understood():
             data = self._api.get(
                 f"{project_path(checked_repository(repository, nested=True))}/issues/{number}"
