@@ -219,7 +219,19 @@ def test_a_draft_with_the_same_head_does_not_clear_another_pull_request(reviewer
     twin.update(head=pull.head)
     reviewer.act(pull.event(name="workflow_run"))
     reviewer.act(twin.event())
-    assert conclusions(pull) == ["action_required"]
+    assert conclusions(pull) == ["action_required", "action_required"]
+    assert pull.checks[-1].title.startswith("Held back by #1")
+
+
+def test_a_skip_that_asks_for_action_outlasts_the_failure_of_another_with_its_head(reviewer, github, model):
+    pull = pull_under(github, 'ignore_titles = "WIP*"')
+    twin = pull.repository.open_pull({"fee.py": FEE}, title="WIP")
+    twin.update(head=pull.head)
+    model.finds(ZERO)
+    for each in (pull, twin):
+        reviewer.act(each.event())
+    reviewer.is_told(pull, "@breakswhen ignore 1")
+    assert conclusions(pull) == ["failure", "action_required", "action_required"]
 
 
 def test_an_approval_that_cannot_be_dismissed_does_not_hold_back_a_request(

@@ -62,7 +62,9 @@ class GateCheck:
         """Take back a pass that no review stands behind, such as a draft's, or it could merge meanwhile."""
         if self.gate and not self.of(state):
             with self.outbox.optional("hold the check"):
-                if (latest := self._latest()) and latest.conclusion in PASSING:
+                latest = self._latest()
+                # Another pull request's failure can turn into a pass, which ours must then hold back.
+                if latest and (latest.conclusion in PASSING or latest.number not in (0, self.pull.number)):
                     text = f"If this stays, a maintainer can comment {say(self.table.handle, 'review')}."
                     self._report(self._check("action_required", "Under review", text))
             self._awaits_review = True
@@ -96,9 +98,10 @@ class GateCheck:
         )
 
     def _earlier_refusal(self) -> Check | None:
-        """The latest check on the head, if it is one that a skip must not replace."""
-        latest, lasting = self._latest(), ("failure", "action_required") if self.pull.draft else ("failure",)
-        return latest if latest and latest.conclusion in lasting else None
+        """This pull request's own latest check on the head, if it is one that a skip must not replace."""
+        own = next((each for each in self._reported() if each.number in (0, self.pull.number)), None)
+        lasting = ("failure", "action_required") if self.pull.draft else ("failure",)
+        return own if own and own.conclusion in lasting and not own.title.startswith(_HELD) else None
 
     def _of_skip(self, skip: Skip) -> Check:
         remedy = f"A maintainer can comment {say(self.table.handle, 'review')}."
@@ -128,9 +131,11 @@ class GateCheck:
     def _name(self) -> str:
         return "breakswhen" if self.table.instance == "default" else f"breakswhen ({self.table.instance})"
 
+    def _reported(self) -> Sequence[Check]:
+        return self.gate.reported(self.pull, self._name, self.pull.head_commit) if self.gate else ()
+
     def _latest(self) -> Check | None:
-        reported = self.gate.reported(self.pull, self._name, self.pull.head_commit) if self.gate else ()
-        return next(iter(reported), None)
+        return next(iter(self._reported()), None)
 
     def _held_back(self, check: Check, reported: Sequence[Check]) -> Check | None:
         """What takes the place of a pass while another open pull request with this head has not passed."""
