@@ -115,7 +115,9 @@ def test_the_daemon_runs_the_job_that_was_waiting_with_the_mutes_that_it_kept(tm
     model.finds(ZERO)
     with Fleet(tmp_path / "fleet", env, github) as fleet:
         fleet.start()
-        fleet.finish(3)
-        assert fleet.query("SELECT state FROM jobs") == [("done",)] * 3
+        fleet.finish(4)
+        # That release kept no target branch, so one more job finds out that it has not changed.
+        ends = fleet.query("SELECT state, key LIKE '% retarget %' FROM jobs ORDER BY state")
+        assert ends == [*[("done", False)] * 3, ("skipped", True)]
     assert (len(model.requests), pull.threads, order.reactions[-1][1]) == (1, [], "+1")
     assert ("1 muted" in summary(pull), "in all, 2 calls" in summary(pull)) == (True, True)

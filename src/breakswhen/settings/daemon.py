@@ -88,7 +88,7 @@ class Telemetry(Section):
 
 
 class Daemon(Section):
-    """Host-only. Workers that share a database should share these settings."""
+    """What the daemon watches and may spend. Host-only, and the same for all workers of one database."""
 
     repositories: Many[Repository] = ()
     """The repositories to watch, each as its URL or, on GitHub, as `owner/name`."""
