@@ -162,3 +162,28 @@ def test_a_line_that_did_not_decode_is_reviewed_but_gets_no_fix(repo, model):
     repo.edit("a.py", b"name = 'caf\xe9'\n")
     (found,) = report(repo, model, finding("a.py", "name = 'caf\ufffd'", fix="name = 'cafe'"))["findings"]
     assert found["fix"] is None
+
+
+@pytest.mark.parametrize(
+    ("corrected", "status"), [([], "partial"), ([the_bug(claim="Zero items")], "complete")]
+)
+def test_a_corrected_reply_withdraws_nothing(buggy, model, corrected, status):
+    placed = the_bug(quote="def total(prices):", line=1, claim="The name misleads", severity="blocking")
+    model.finds(placed, the_bug(quote="no_such_code()"))
+    result = report(buggy, model, *corrected)
+    assert (result["status"], len(result["findings"])) == (status, 1 + len(corrected))
+
+
+@pytest.mark.parametrize(
+    ("line", "claim"),
+    [
+        (
+            "    lock.acquire(timeout=0.5)",
+            "If it raises, release() is skipped and the lock is never released",
+        ),
+        ("    return utils.slugify(x)", "`utils.slugify` is not defined"),
+    ],
+)
+def test_a_real_finding_is_not_taken_for_a_known_mistake_of_models(repo, model, line, claim):
+    repo.edit("a.py", f"def slugify(x):\n{line}\n")
+    assert len(report(repo, model, finding("a.py", line, claim=claim))["findings"]) == 1

@@ -502,3 +502,58 @@ def test_dismissing_one_of_two_identical_lines_leaves_the_other(repo, model):
     repo.edit("orders.py", f"def mean(prices):\n{QUOTE}\n\n\ndef other(prices):\n{QUOTE}\n")
     model.finds(the_bug(), the_bug(line=6))
     assert [each["line"] for each in repo.run("--json").json["findings"]] == [6]
+
+
+@pytest.mark.parametrize(("undone", "still_open"), [("notes.txt", [1]), ("lib.py", [])])
+def test_a_finding_outside_the_diff_leaves_only_with_its_cause(repo, model, undone, still_open):
+    repo.commit({"lib.py": CALLEE, "app.py": CALLER, "notes.txt": "one\n"})
+    repo.edit("lib.py", WIDER)
+    repo.edit("notes.txt", "two\n")
+    model.finds(finding("app.py", "price(1)"))
+    repo.run()
+    repo.git("checkout", undone)
+    model.finds(fixed=[])
+    report = repo.run("--json").json
+    assert (numbers(report), report["closed"]) == (still_open, [])
+
+
+@pytest.mark.parametrize("milder", [{"severity": "nit"}, {"confidence": 0.2}])
+def test_an_older_result_does_not_rate_a_finding_down(buggy, model, milder):
+    model.finds(the_bug(**milder))
+    buggy.run()
+    buggy.edit("tax.py", "TAX = 2\n")
+    model.finds(the_bug(), fixed=[])
+    buggy.run()
+    (buggy.path / "tax.py").unlink()
+    model.finds(fixed=[])
+    assert buggy.run("--fail-on", "important").exit_code == 1
+
+
+def test_an_unrelated_nit_does_not_take_an_open_findings_place(buggy, model):
+    model.finds(the_bug())
+    buggy.run()
+    buggy.edit("tax.py", "TAX = 2\n")
+    model.finds(finding("tax.py", "TAX = 2", severity="nit", claim="Unused", same_as=1), fixed=[])
+    assert [each["severity"] for each in buggy.run("--json").json["findings"]] == ["important", "nit"]
+
+
+def test_a_higher_floor_in_one_run_does_not_shape_the_next(buggy, model):
+    model.finds(the_bug(severity="blocking", confidence=0.7), the_bug(severity="nit", confidence=0.95))
+    buggy.run("--min-confidence", "0.9")
+    assert (buggy.run("--fail-on", "important").exit_code, len(model.requests)) == (1, 1)
+
+
+def test_a_secret_outside_the_paths_is_not_called_fixed(buggy, model):
+    buggy.edit(".env", f"KEY={aws_key()}\n")
+    assert numbers(buggy.run("--json").json) == [1]
+    assert buggy.run("--json", "--path", "orders.py").json["closed"] == []
+
+
+def test_a_secret_in_a_commit_stays_dismissed_and_free_through_a_rebase(topic, model):
+    topic.commit({"orders.py": f'{AFTER}KEY = "{aws_key()}"\n'})
+    topic.commit({"orders.py": AFTER})
+    topic.run(*ON_BRANCH)
+    topic.run("dismiss", "1", "--reason", "Rotated")
+    advance_main_and_rebase(topic, {"notes.txt": "two\n"})
+    report = topic.run(*ON_BRANCH).json
+    assert (report["findings"], numbers(report, "hidden"), report["usage"]["calls"]) == ([], [1], 0)

@@ -132,7 +132,14 @@ class Finding:
         brief = Finding(
             self.file, self.severity, self.category, self.confidence, self.claim, "", self.sources
         )
-        return replace(brief, quote=self.quote, rule=self.rule, id=self.id, number=self.number)
+        return replace(
+            brief,
+            quote=self.quote,
+            rule=self.rule,
+            fingerprint=self.fingerprint,
+            id=self.id,
+            number=self.number,
+        )
 
     @property
     def is_leak(self) -> bool:

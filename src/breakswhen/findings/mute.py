@@ -57,8 +57,10 @@ class Mute:
 
         Other words count as the same matter only at quoted code, and only if they claim no more harm.
         """
-        if self.claim in ("", finding.claim) or finding.is_leak:
-            return self.claim in ("", finding.claim)
+        if self.claim in ("", finding.claim):
+            return True
+        if finding.is_leak:  # Its claim may name a commit, which a rebase changes.
+            return bool(self.fingerprint)
         is_worse = self.severity is not None and not self.severity.reaches(finding.severity)
         return are_alike(self.claim, finding.claim) or bool(finding.quote and not is_worse)
 

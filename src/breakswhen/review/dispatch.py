@@ -10,7 +10,7 @@ from breakswhen.review.checks.entries import check
 from breakswhen.review.plan import Plan, share_out
 from breakswhen.review.prompt import Prompt
 from breakswhen.review.rank import has_lost
-from breakswhen.review.reply import Reply
+from breakswhen.review.reply import Reply, Suspicion
 from breakswhen.review.units import halves
 
 AT_ONCE = 8
@@ -40,7 +40,13 @@ class Dispatcher:
         return await _all(self._ask(prompt, lens, model) for model in models for lens in lenses)
 
     async def _ask(self, prompt: Prompt, lens: int, model: Model, splits: int = 0) -> list[Asked]:
-        request = replace(prompt.requests[lens], accept=lambda reply: self._complaint(reply, model))
+        replies: list[Reply] = []
+
+        def accept(reply: Reply) -> str | None:
+            replies.append(reply)
+            return self._complaint(reply, model)
+
+        request = replace(prompt.requests[lens], accept=accept)
         try:
             answer = await model.ask(request, self._slots)
         except CannotLook:
@@ -55,6 +61,8 @@ class Dispatcher:
             if is_too_long and (smaller := await asyncio.to_thread(self._halves, prompt)):
                 return await _all(self._ask(each, lens, model, splits + 1) for each in smaller)
             return [Asked(prompt, model, error=error)]
+        if replies and replies[0] != answer.reply:
+            answer = replace(answer, reply=self._amended(replies[0], answer.reply, model))
         if self._complaint(answer.reply, model):
             model.forget(request)  # Kept, it would leave every rerun partial.
         return [Asked(prompt, model, answer)]
@@ -67,6 +75,17 @@ class Dispatcher:
             for parts, its in zip(units, share_out(prompt.still_open, units), strict=True)
         ]
         return smaller if all(len(each.input) < len(prompt.input) for each in smaller) else []
+
+    def _amended(self, first: Reply, second: Reply, model: Model) -> Reply:
+        """The corrected reply, with whatever of the first it leaves out. A correction withdraws nothing."""
+        lost, usable = [], []
+        for entry in first.findings:
+            is_lost = self._complaint(first.model_copy(update={"findings": [entry]}), model)
+            (lost if is_lost else usable).append(entry)
+        claims = {entry.claim for entry in usable if isinstance(entry, Suspicion)}
+        restated = [each for each in second.findings if getattr(each, "claim", None) not in claims]
+        kept = [*usable, *restated, *lost[len(restated) :]]
+        return second.model_copy(update={"findings": kept})
 
     def _complaint(self, reply: Reply, model: Model) -> str | None:
         setup = self._plan.setup

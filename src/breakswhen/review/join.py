@@ -18,7 +18,16 @@ from breakswhen.scanners import availability
 from breakswhen.store.cache import digest
 
 _MOST_AWAY = 30
-_SHAPE_A_ROUND = {"context", "evidence_tokens", "agent", "scan", "scanners", "trust_workspace", "ignore"}
+_SHAPE_A_ROUND = {
+    "min_confidence",
+    "context",
+    "evidence_tokens",
+    "agent",
+    "scan",
+    "scanners",
+    "trust_workspace",
+    "ignore",
+}
 
 
 def inputs_digest(setup: Setup, mutes: Sequence[Mute], environ: Mapping[str, str]) -> str:

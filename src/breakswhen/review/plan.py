@@ -76,12 +76,7 @@ def _plan(setup: Setup, history: History, scanned: Scanned, exact: tuple[Finding
     units = _units(prompter)
     setup.looker.expect(each.look for result in history.results for each in result.observations)
     stored = [_stored_result(parts, prompter, history, follower) for parts in units]
-    unsettled = _unsettled(followed, list(filter(None, stored)))
-    if all(stored):  # A result that is older than an open finding says nothing of it.
-        unmuted = [each for each in unsettled if not muting(each, history.mutes)]
-        stored = [
-            None if its else result for result, its in zip(stored, share_out(unmuted, units), strict=True)
-        ]
+    stored = _not_overtaken(stored, units, [each for each in followed if not muting(each, history.mutes)])
     reused = list(filter(None, stored))
     outdated = [parts for parts, result in zip(units, stored, strict=True) if not result]
     unsettled = _unsettled(followed, reused)
@@ -112,11 +107,31 @@ def _stored_result(
     )
 
 
+def _not_overtaken(
+    stored: Sequence[UnitResult | None], units: Sequence[Parts], followed: Sequence[Finding]
+) -> list[UnitResult | None]:
+    """`stored`, less each result that is older than an open finding in its unit, and says nothing of it."""
+    unsettled = _unsettled(followed, list(filter(None, stored)))
+    if not all(stored):  # A unit that is asked anyway can take a finding that is in no unit's files.
+        paths = {file.path for parts in units for file in parts}
+        unsettled = [each for each in unsettled if each.file in paths]
+    return [None if its else result for result, its in zip(stored, share_out(unsettled, units), strict=True)]
+
+
 def _unsettled(followed: Sequence[Finding], results: Sequence[UnitResult]) -> list[Finding]:
     """The findings that a model raised and a user saw, but for those that a result holds or calls fixed."""
     fixed = {each for result in results for each in result.fixed}
-    others = _without(followed, [finding for result in results for finding in result.findings])
-    return [each for each in others if each.by_model and each.number and each.id not in fixed]
+    held = [finding for result in results for finding in result.findings]
+    shown = (each for each in followed if each.by_model and each.number and each.id not in fixed)
+    return [
+        each for each in shown if _without([each], [other for other in held if _is_as_strong(other, each)])
+    ]
+
+
+def _is_as_strong(stored: Finding, latest: Finding) -> bool:
+    """Whether a stored finding rates no lower than the latest, unless that joins several sources' ratings."""
+    is_as_high = stored.severity.reaches(latest.severity) and stored.confidence >= latest.confidence
+    return stored.file == latest.file and (is_as_high or set(stored.sources) < set(latest.sources))
 
 
 def _without(findings: Sequence[Finding], known: Sequence[Finding]) -> list[Finding]:

@@ -98,7 +98,13 @@ class Prompter:
             for lens, task in self._tasks.items()
         )
         key = digest(
-            [self.terms, instructions, rounds, listing.digest, [(each.file, each.claim) for each in scanned]],
+            [
+                self.terms,
+                instructions,
+                rounds,
+                listing.digest,
+                [(each.file, each.fingerprint or each.claim) for each in scanned],
+            ],
             export_id,
         )
         said = (digest(squeeze(each))[:8] for each in (*description.split("\n\n"), *remarks) if each.strip())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from breakswhen.engines import ModelError
 from breakswhen.errors import Refusal
-from breakswhen.findings import Closed, Finding, Hidden, Look, UnitResult
+from breakswhen.findings import Closed, Finding, Hidden, Look, Severity, UnitResult
 from breakswhen.review.checks.entries import check
 from breakswhen.review.checks.merge import merge
 from breakswhen.review.dispatch import Asked, Dispatcher
@@ -48,7 +48,9 @@ async def review_unit(
     is_whole = bool(asked) and len(answers) == len(asked)
 
     checked = [check(each.reply, each.model, plan.code, setup.guidelines.rules) for each in answers]
-    raised = merge((finding for each in checked for finding in each.findings), setup.settings.min_confidence)
+    # Findings of different severity are merged later, under the floor of each run that reuses this result.
+    found = [finding for each in checked for finding in each.findings]
+    raised = [one for level in Severity for one in merge((f for f in found if f.severity == level), floor=0)]
     hidden = [finding for each in checked for finding in each.hidden]
     trace("checked", findings=raised, hidden=hidden)
     verified = await _verified([plan.follower.tied(each, prompt.parts) for each in raised], setup, trace)

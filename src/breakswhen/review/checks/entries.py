@@ -28,9 +28,9 @@ _NO_SUCH_RELEASE = re.compile(
     r"|non-?existent (?:version|release|tag)",
     re.IGNORECASE,
 )
-_VERSION = re.compile(r"[@:=^~ \"']v\d|\d\.\d")
+_VERSION = re.compile(r"\bv\d+\b|\d+(?:\.\d+)+")
 _SAID_MISSING = re.compile(
-    r"(\w+)(?:\(\))?[`'\"]? is (?:not|never) (?:defined|declared|imported)(?: anywhere)?\W*$"
+    r"(?<![\w.])(\w+)(?:\(\))?[`'\"]? is (?:not|never) (?:defined|declared|imported)(?: anywhere)?\W*$"
 )
 
 
@@ -112,7 +112,8 @@ def _objection(finding: Finding, code: Code) -> str | None:
     is_about_mask = MASK in finding.claim or (MASK in finding.quote and _ABOUT_MASK.search(words))
     if is_about_mask and finding.category not in ("secret", "security"):
         return "it is about our own mask"
-    if _VERSION.search(finding.quote) and _NO_SUCH_RELEASE.search(words):
+    names_a_version = any(version in finding.claim for version in _VERSION.findall(finding.quote))
+    if names_a_version and _NO_SUCH_RELEASE.search(finding.claim):
         return "it says that a release does not exist, which a model cannot know"
     if (missing := _SAID_MISSING.search(finding.claim)) and (line := _definition(missing[1], finding, code)):
         return f"it says that {missing[1]} is missing, but line {line} provides it"

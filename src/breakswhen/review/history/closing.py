@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from breakswhen.change import Change
 from breakswhen.change.diff import changed_entries
 from breakswhen.change.snapshot import list_work, write_work_tree
-from breakswhen.findings import Closed, Finding, Hidden, Scan
+from breakswhen.findings import Closed, Finding, Hidden, Scan, are_alike
 from breakswhen.review.checks.exact import SOURCE
 from breakswhen.review.history import silencing
 from breakswhen.review.history.edits import Edits
@@ -36,6 +36,10 @@ def reconcile(
     A saved proof that was run again counts for more than a model's word.
     """
     selves = earlier_selves(raised, still_open, is_whole=said_fixed is None)
+    if said_fixed is not None:
+        selves = [
+            old if old and _may_replace(new, old) else None for new, old in zip(raised, selves, strict=True)
+        ]
     findings, fixed, silenced, hidden = [], [], [], []
     for finding, earlier in zip(raised, selves, strict=True):
         if earlier:
@@ -57,6 +61,12 @@ def reconcile(
         elif not is_let_go:
             findings.append(earlier)
     return Reconciled(tuple(findings), tuple(fixed), tuple(silenced), tuple(hidden))
+
+
+def _may_replace(finding: Finding, earlier: Finding) -> bool:
+    """Whether a finding takes an open one's place. A milder one must plainly be about the same defect."""
+    is_named = finding.number == earlier.number and finding.file == earlier.file
+    return finding.severity.reaches(earlier.severity) or is_named or are_alike(finding.claim, earlier.claim)
 
 
 def _is_late_nit(finding: Finding, edits: Edits) -> bool:

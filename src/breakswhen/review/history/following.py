@@ -1,6 +1,7 @@
 """Finding an earlier finding in today's code, or learning that it has left the change."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -15,11 +16,13 @@ from breakswhen.findings import Finding
 from breakswhen.review.checks.fixes import withhold
 from breakswhen.review.checks.leaks import IN_HISTORY
 from breakswhen.review.checks.places import MAX_QUOTE, Code, Place, hunks_at
+from breakswhen.review.scope import NOT_SEARCHED
 from breakswhen.secrets import MASK
 from breakswhen.store.cache import digest
 
 _MOST_COMPARED = 400
 _NEIGHBOURS = 5
+_WORD = re.compile(r"\w{3,}")
 
 
 class Follower:
@@ -29,11 +32,11 @@ class Follower:
         self._code = code
 
     def tied(self, finding: Finding, parts: Parts) -> Finding:
-        """`finding` with its causes: its own edit or, if it lies outside the diff, every edit in `parts`."""
+        """`finding` with its causes: its own edit or, outside the diff, the likeliest edits in `parts`."""
         file = self._code.scope.by_path.get(finding.file)
         if finding.in_diff or (file and finding.quote and hunks_at(file, finding)):
             return self._retied(replace(finding, in_diff=True))
-        causes = {_gap(file, hunk.old.start) for file, hunks in parts.items() for hunk in hunks}
+        causes = {_gap(file, hunk.old.start) for file, hunk in _likeliest_causes(finding, parts)}
         return replace(self._retied(finding), causes=tuple(sorted(causes)))
 
     def follow(self, findings: Sequence[Finding]) -> list[Finding]:
@@ -63,6 +66,10 @@ class Follower:
     def _has_subject(self, finding: Finding) -> bool:
         """Whether a finding that quotes no code is still about something in the change."""
         if finding.rule == IN_HISTORY:  # Another target may simply not include that commit.
+            return False
+        if any(
+            each.file == finding.file and each.reason in NOT_SEARCHED for each in self._code.scope.coverage
+        ):
             return False
         is_changed = any(entry.path == finding.file for entry in self._code.change.entries)
         return is_changed or finding.category == "requirement"
@@ -177,6 +184,20 @@ class Follower:
                 for gap in {_gap(file, line) for line in range(hunk.old.start, hunk.old.stop + 1)}:
                     hunks[gap].append((file, hunk))
         return dict(hunks)
+
+
+def _likeliest_causes(finding: Finding, parts: Parts) -> list[tuple[FileChange, Hunk]]:
+    """The hunks that share the most words with the finding, of those words that few hunks have."""
+    wanted = set(_WORD.findall(f"{finding.quote} {finding.claim}"))
+    shared = {
+        (file, hunk): wanted.intersection(_WORD.findall("\n".join((*file.removed(hunk), *file.added(hunk)))))
+        for file, hunks in parts.items()
+        for hunk in hunks
+    }
+    counts = Counter(word for words in shared.values() for word in words)
+    scores = {key: sum(len(word) / counts[word] for word in sorted(words)) for key, words in shared.items()}
+    best = max(scores.values(), default=0)
+    return [key for key, score in scores.items() if score == best]
 
 
 def _gap(file: FileChange, line: int) -> str:

@@ -76,7 +76,7 @@ def _with_ids(findings: Sequence[Finding], past: Sequence[Finding], reserved: se
 
 def _subject(finding: Finding) -> tuple[str, str]:
     if finding.is_leak:
-        return finding.file, finding.claim
+        return finding.file, finding.fingerprint or finding.claim
     return finding.file, squeeze(finding.quote) or finding.rule or finding.category
 
 
