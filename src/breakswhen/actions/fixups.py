@@ -77,7 +77,7 @@ def _commit_fixes(
     environ: Mapping[str, str],
     branch: str | None,
 ) -> str:
-    """Where the commit went, in words."""
+    """Commit the fixes, on the checked-out branch or else on a new one, and say where in words."""
     if not git.commit(parent):
         _copy_history(change, parent, git)
     commit = _commit(as_user(git, environ), change, parent, contents)

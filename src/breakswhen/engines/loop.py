@@ -88,7 +88,8 @@ class LookLoop(Generic[ReplyT]):
     async def _go_on(self, options: Sequence[_Option]) -> Exchange:
         """Choose the next turn, and send it.
 
-        Take an option whose reply is stored, or else the best for which there is room.
+        It takes an option whose reply is stored, or else the best for which there is room, or else the last.
+        If that proves too large, it tries again with half of the results.
         """
         stored = next((each for each in options if self.responder.remembers(each.turn)), None)
         chosen = stored or next((each for each in options[:-1] if self._has_room(each.turn)), options[-1])

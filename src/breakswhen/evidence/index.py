@@ -86,7 +86,10 @@ class Index:
                 self._record(file, line, text, used, terms)
 
     def _record(self, file: str, line: str, text: str, used: set[str], terms: set[str]) -> None:
-        """Note a match that is more than one word: a string, or a whole line that looks like a definition."""
+        """Note a match that is more than one word: a string, or a whole line that looks like a definition.
+
+        Only uses of the terms in `used`, and definitions of those in `terms`, are noted.
+        """
         for term in terms_in(text) & used:
             self._uses[term].append((file, line))
         language = language_for(self._paths[int(file)])

@@ -80,7 +80,10 @@ def _log(git: Git, since: date | None) -> dict[str, Commit]:
 
 @dataclass(frozen=True)
 class Miner:
-    """A history, newest first. A commit that git cannot read, as in a partial clone, is passed over."""
+    """Makes evaluation cases from a history: its regressions, and its ordinary commits.
+
+    A commit that git cannot read, as in a partial clone, is passed over.
+    """
 
     git: Git
     commits: Mapping[str, Commit]
