@@ -78,10 +78,9 @@ class Dispatcher:
 
     def _amended(self, first: Reply, second: Reply, model: Model) -> Reply:
         """The corrected reply, with whatever of the first it leaves out. A correction withdraws nothing."""
-        lost, usable = [], []
-        for entry in first.findings:
-            is_lost = self._complaint(first.model_copy(update={"findings": [entry]}), model)
-            (lost if is_lost else usable).append(entry)
+        alone = ((entry, first.model_copy(update={"findings": [entry]})) for entry in first.findings)
+        lost = [entry for entry, reply in alone if self._complaint(reply, model)]
+        usable = [entry for entry in first.findings if entry not in lost]
         claims = {entry.claim for entry in usable if isinstance(entry, Suspicion)}
         restated = [each for each in second.findings if getattr(each, "claim", None) not in claims]
         kept = [*usable, *restated, *lost[len(restated) :]]
