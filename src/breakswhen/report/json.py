@@ -7,7 +7,7 @@ from breakswhen.findings import Finding, Mute, Review
 from breakswhen.report import wording
 
 FORMAT = 1
-_INTERNAL = ("causes", "neighbours")
+_INTERNAL = ("causes", "neighbours", "fingerprint", "is_repeated")
 
 
 def render(review: Review) -> str:
