@@ -14,8 +14,8 @@ import pytest
 from support.sequences import bugs_in, edited, first_files, looking_model, name_in
 
 STEPS = 25
-USUAL_SEEDS = range(2)
-SEEDS = range(int(os.environ.get("SEQUENCES", len(USUAL_SEEDS))))
+USUAL_SEEDS = (0, 1, 22)
+SEEDS = range(int(os.environ.get("SEQUENCES", 0))) or USUAL_SEEDS
 TARGETS = ([], [], ["--staged"], ["--base", "main"], ["--base", "main", "--head", "topic"])
 
 

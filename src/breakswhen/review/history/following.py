@@ -1,7 +1,7 @@
 """Finding an earlier finding in today's code, or learning that it has left the change."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -153,10 +153,7 @@ class Follower:
         return replace(finding, causes=(_gap(file, finding.old_line or min(old.start + offset, old.stop)),))
 
     def _fingerprint(self, finding: Finding) -> str:
-        """A digest of the unmasked lines, if the quote masks something. It is too short to confirm a guess.
-
-        Of the unmasked lines, if the quote masks something. It is too short to confirm a guess.
-        """
+        """A digest of the unmasked lines, if the quote masks something. Too short to confirm a guess."""
         if MASK not in finding.quote or finding.old_line or not finding.line:
             return ""
         lines = unmasked_lines(
@@ -187,14 +184,15 @@ class Follower:
 
 
 def _likeliest_causes(finding: Finding, parts: Parts) -> list[tuple[FileChange, Hunk]]:
-    """The hunks that share the most words with the finding, of those words that few hunks have."""
+    """The hunks that share the most words with the finding. One common in the files counts little."""
     wanted = set(_WORD.findall(f"{finding.quote} {finding.claim}"))
     shared = {
         (file, hunk): wanted.intersection(_WORD.findall("\n".join((*file.removed(hunk), *file.added(hunk)))))
         for file, hunks in parts.items()
         for hunk in hunks
     }
-    counts = Counter(word for words in shared.values() for word in words)
+    text = "\n".join(line for file in parts for line in (*file.old, *file.new))
+    counts = {word: text.count(word) for word in set().union(*shared.values())}
     scores = {key: sum(len(word) / counts[word] for word in sorted(words)) for key, words in shared.items()}
     best = max(scores.values(), default=0)
     return [key for key, score in scores.items() if score == best]
