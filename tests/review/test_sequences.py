@@ -14,7 +14,7 @@ import pytest
 from support.sequences import bugs_in, edited, first_files, looking_model, name_in
 
 STEPS = 25
-USUAL_SEEDS = (0, 1, 22)
+USUAL_SEEDS = (0, 1, 22, 121)
 SEEDS = range(int(os.environ.get("SEQUENCES", 0))) or USUAL_SEEDS
 TARGETS = ([], [], ["--staged"], ["--base", "main"], ["--base", "main", "--head", "topic"])
 

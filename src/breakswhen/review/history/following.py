@@ -184,7 +184,7 @@ class Follower:
 
 
 def _likeliest_causes(finding: Finding, parts: Parts) -> list[tuple[FileChange, Hunk]]:
-    """The hunks that share the most words with the finding. One common in the files counts little."""
+    """The hunks that share the most telling word with the finding: a long one that the files seldom use."""
     wanted = set(_WORD.findall(f"{finding.quote} {finding.claim}"))
     shared = {
         (file, hunk): wanted.intersection(_WORD.findall("\n".join((*file.removed(hunk), *file.added(hunk)))))
@@ -193,7 +193,9 @@ def _likeliest_causes(finding: Finding, parts: Parts) -> list[tuple[FileChange, 
     }
     text = "\n".join(line for file in parts for line in (*file.old, *file.new))
     counts = {word: text.count(word) for word in set().union(*shared.values())}
-    scores = {key: sum(len(word) / counts[word] for word in sorted(words)) for key, words in shared.items()}
+    scores = {
+        key: max((len(word) / counts[word] for word in words), default=0) for key, words in shared.items()
+    }
     best = max(scores.values(), default=0)
     return [key for key, score in scores.items() if score == best]
 
